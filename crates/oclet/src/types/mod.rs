@@ -1,0 +1,68 @@
+//! The types that can live in device memory.
+
+mod layout;
+pub mod vector;
+
+pub use layout::{Field, Layout, Scalar, StructLayout};
+
+/// A type that can be an element of a buffer, or be passed to a kernel by value.
+///
+/// Numbers, the types in [`vector`] and arrays of elements implement it. Derive it for structs.
+///
+/// # Safety
+///
+/// The type has no padding, pointers or interior mutability, every bit pattern is a valid value,
+/// and [`LAYOUT`](Self::LAYOUT) describes it.
+pub unsafe trait Element: Copy + Send + Sync + 'static {
+    /// The type as OpenCL C sees it.
+    const LAYOUT: &'static Layout;
+}
+
+macro_rules! elements {
+    ($($(#[$condition:meta])* $type:ty => $layout:expr;)*) => {$(
+        $(#[$condition])*
+        // SAFETY: the type is one number, or several of one size in C's layout.
+        unsafe impl Element for $type {
+            const LAYOUT: &'static Layout = &$layout;
+        }
+    )*};
+}
+
+elements! {
+    i8 => Layout::Scalar(Scalar::I8);
+    u8 => Layout::Scalar(Scalar::U8);
+    i16 => Layout::Scalar(Scalar::I16);
+    u16 => Layout::Scalar(Scalar::U16);
+    i32 => Layout::Scalar(Scalar::I32);
+    u32 => Layout::Scalar(Scalar::U32);
+    i64 => Layout::Scalar(Scalar::I64);
+    u64 => Layout::Scalar(Scalar::U64);
+    f32 => Layout::Scalar(Scalar::F32);
+    f64 => Layout::Scalar(Scalar::F64);
+    #[cfg(feature = "half")]
+    half::f16 => Layout::Scalar(Scalar::F16);
+    #[cfg(feature = "num-complex")]
+    num_complex::Complex<f32> => Layout::Vector(Scalar::F32, 2);
+    #[cfg(feature = "num-complex")]
+    num_complex::Complex<f64> => Layout::Vector(Scalar::F64, 2);
+}
+
+// SAFETY: an array has nothing between its elements.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    const LAYOUT: &'static Layout = &Layout::Array(T::LAYOUT, N);
+}
+
+pub(crate) fn as_bytes<T: Element>(values: &[T]) -> &[u8] {
+    // SAFETY: an element has no padding, so all of its bytes are initialised.
+    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}
+
+pub(crate) fn as_bytes_mut<T: Element>(values: &mut [T]) -> &mut [u8] {
+    // SAFETY: an element has no padding, and any bytes make a valid one.
+    unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
+}
+
+pub(crate) const fn zeroed<T: Element>() -> T {
+    // SAFETY: any bytes make a valid element.
+    unsafe { std::mem::zeroed() }
+}

@@ -1,0 +1,22 @@
+//! What the tests share.
+
+use std::io::Write;
+
+/// Says that the running test cannot be done here. Call it and return.
+pub fn skip(missing: &str) {
+    let thread = std::thread::current();
+    // Writing to the stream itself gets past the harness, which hides what passing tests print.
+    let line = format!("SKIPPED {}: needs {missing}\n", thread.name().unwrap_or("test"));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
+/// Asserts that `result` is an error of this kind whose message has all these parts.
+#[track_caller]
+pub fn refused<T>(result: oclet::Result<T>, kind: oclet::ErrorKind, parts: &[&str]) {
+    let Err(error) = result else { panic!("expected a {kind:?} error that says {parts:?}") };
+    assert_eq!(error.kind(), kind, "{error}");
+    for part in parts {
+        assert!(format!("{error:#}").contains(part), "{part:?} is not in: {error}");
+    }
+    assert!(error.location().file().contains("tests"), "not at the caller's line: {error}");
+}
