@@ -7,7 +7,10 @@ mod sys;
 mod error;
 mod types;
 
+mod program;
+
 pub use error::{Error, ErrorKind, Maybe, Result, ResultExt, Status};
+pub use program::{Access, AddressSpace, DataType, ImageKind, Parameter, ParameterKind, Signature};
 pub use types::{Element, Field, Layout, Scalar, StructLayout, vector};
 
 /// The C types of the handles that `as_raw` returns and `from_raw` takes.
