@@ -5,12 +5,27 @@
 mod sys;
 
 mod error;
+mod info;
 mod types;
+
+mod device;
+mod platform;
+
+mod select;
 
 mod program;
 
+pub use device::{
+    AffinityDomain, AtomicCapabilities, Device, DeviceClass, DeviceEnqueueCapabilities, DeviceId,
+    DeviceType, DotProductAcceleration, DotProductCapabilities, ExecutionCapabilities, FpConfig,
+    LocalMemType, MemCacheType, Partition, PartitionScheme, QueueProperties, SvmCapabilities,
+    Timestamps,
+};
 pub use error::{Error, ErrorKind, Maybe, Result, ResultExt, Status};
+pub use info::{InfoEntry, InfoUnit, InfoValue, NameVersion, PciAddress, Uuid, Version};
+pub use platform::Platform;
 pub use program::{Access, AddressSpace, DataType, ImageKind, Parameter, ParameterKind, Signature};
+pub use select::Selector;
 pub use types::{Element, Field, Layout, Scalar, StructLayout, vector};
 
 /// The C types of the handles that `as_raw` returns and `from_raw` takes.
