@@ -6,15 +6,22 @@ mod sys;
 
 mod error;
 mod info;
+mod sync;
 mod types;
 
+mod context;
 mod device;
 mod platform;
 
 mod select;
 
+mod queue;
+
+mod memory;
+
 mod program;
 
+pub use context::Context;
 pub use device::{
     AffinityDomain, AtomicCapabilities, Device, DeviceClass, DeviceEnqueueCapabilities, DeviceId,
     DeviceType, DotProductAcceleration, DotProductCapabilities, ExecutionCapabilities, FpConfig,
@@ -23,8 +30,16 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Maybe, Result, ResultExt, Status};
 pub use info::{InfoEntry, InfoUnit, InfoValue, NameVersion, PciAddress, Uuid, Version};
+pub use memory::{
+    AsView, AsViewMut, Base, Buffer, HostArray, Mapped, MappedMut, MemoryFlags, MemoryObject,
+    MemoryType, Pending, PendingFuture, Pinned, Pool, PoolStatistics, Rect, View, ViewMut,
+};
 pub use platform::Platform;
 pub use program::{Access, AddressSpace, DataType, ImageKind, Parameter, ParameterKind, Signature};
+pub use queue::{
+    CommandType, Completion, Event, EventStatus, Profile, ProfileEntry, Queue, QueueBuilder,
+    Timing, UserEvent,
+};
 pub use select::Selector;
 pub use types::{Element, Field, Layout, Scalar, StructLayout, vector};
 

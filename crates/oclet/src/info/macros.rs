@@ -217,4 +217,27 @@ macro_rules! open_enum {
     )*};
 }
 
-pub(crate) use {flags, open_enum, queries};
+/// Implements `Queryable` for a type whose `as_raw` is the first argument of `$function`.
+macro_rules! queryable {
+    ($owner:ty, $function:ident, |$object:ident| $version:expr) => {
+        impl $crate::info::Queryable for $owner {
+            unsafe fn raw_info(
+                &self,
+                name: u32,
+                size: usize,
+                value: *mut std::ffi::c_void,
+                size_ret: *mut usize,
+            ) -> Result<(), $crate::sys::Failure> {
+                // SAFETY: the handle is live, and the caller vouches for the pointers.
+                unsafe { $crate::sys::$function(self.as_raw(), name, size, value, size_ret) }
+            }
+
+            fn info_version(&self) -> $crate::Version {
+                let $object = self;
+                $version
+            }
+        }
+    };
+}
+
+pub(crate) use {flags, open_enum, queries, queryable};

@@ -42,7 +42,7 @@ mod version;
 
 pub(crate) use decode::Decode;
 pub use identity::{PciAddress, Uuid};
-pub(crate) use macros::{flags, open_enum, queries};
+pub(crate) use macros::{flags, open_enum, queries, queryable};
 pub(crate) use object::{Handle, list_handles, lists, require};
 pub(crate) use query::{Query, Queryable, get};
 pub(crate) use report::{Describe, printable};

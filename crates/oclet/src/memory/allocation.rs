@@ -1,0 +1,94 @@
+//! A block of device memory, and an untyped range of one.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use crate::context::ContextCore;
+use crate::queue::{Stamps, Usage};
+use crate::sys::{self, Owned, kind};
+use crate::{Device, Element, Error, ErrorKind, Queue, Result};
+
+pub(crate) struct Allocation {
+    pub handle: Owned<kind::Memory>,
+    pub core: Arc<ContextCore>,
+    /// The size of the OpenCL buffer, in bytes.
+    pub capacity: usize,
+    pub stamps: Stamps,
+    /// Mappings that have not been ended, as when a guard is forgotten.
+    pub maps: AtomicUsize,
+}
+
+impl Allocation {
+    /// `flags` must not ask for a host pointer.
+    pub(super) fn new(core: &Arc<ContextCore>, flags: u64, capacity: usize) -> Result<Self> {
+        // SAFETY: the context is live, and no host memory is involved.
+        let handle = unsafe { sys::clCreateBuffer(core.raw(), flags, capacity, ptr::null_mut()) }?;
+        let (stamps, maps) = Default::default();
+        Ok(Self { handle, core: core.clone(), capacity, stamps, maps })
+    }
+
+    pub(crate) fn raw(&self) -> sys::cl_mem {
+        self.handle.raw()
+    }
+
+    #[inline]
+    pub(crate) fn usage(&self, writes: bool) -> Usage<'_> {
+        Usage { stamps: &self.stamps, writes }
+    }
+}
+
+/// The size of `len` elements, if the device allows so large an allocation. Some drivers would
+/// accept more and fail later.
+pub(crate) fn checked_size<T: Element>(device: &Device, len: usize) -> Result<usize> {
+    const { assert!(size_of::<T>() > 0, "elements cannot be zero-sized") };
+    let limit = device.limits().max_mem_alloc_size;
+    match len.checked_mul(size_of::<T>()) {
+        Some(bytes) if bytes as u64 <= limit && isize::try_from(bytes).is_ok() => Ok(bytes),
+        _ => Err(Error::new(
+            ErrorKind::OutOfMemory,
+            format!(
+                "{len} elements of {} need {} bytes, but one allocation on {device} holds at most \
+                 {limit}; split the data over several buffers",
+                T::LAYOUT,
+                len as u128 * size_of::<T>() as u128,
+            ),
+        )),
+    }
+}
+
+/// A range of bytes inside an allocation. Only empty buffers have no allocation.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub allocation: Option<&'a Allocation>,
+    pub offset: usize,
+    pub bytes: usize,
+    /// Whether this is all of its buffer. The allocation itself may be a little larger.
+    pub is_whole: bool,
+}
+
+impl<'a> Span<'a> {
+    pub(crate) fn part(self, offset: usize, bytes: usize) -> Self {
+        assert!(offset <= self.bytes && bytes <= self.bytes - offset);
+        let is_whole = self.is_whole && bytes == self.bytes;
+        Self { offset: self.offset + offset, bytes, is_whole, ..self }
+    }
+
+    /// The allocation, once it is known that `queue` may use it, or `None` if there is no work.
+    #[inline]
+    pub(crate) fn on(self, queue: &Queue) -> Result<Option<&'a Allocation>> {
+        let Some(allocation) = self.allocation else { return Ok(None) };
+        queue.check_context(&allocation.core, "the buffer")?;
+        Ok(Some(allocation).filter(|_| self.bytes > 0))
+    }
+}
+
+/// Refuses a transfer between arrays of different lengths.
+pub(crate) fn check_lengths(what: &str, source: usize, target: usize) -> Result<()> {
+    if source == target {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "{what}: the source has {source} elements but the target has {target}; slice the longer one"
+    )))
+}

@@ -1,0 +1,104 @@
+//! Fills, and copies between device arrays.
+
+use super::allocation::check_lengths;
+use super::{AsView, AsViewMut, Span, ViewMut};
+use crate::queue::{Command, enqueue};
+use crate::types::as_bytes;
+use crate::{Element, Queue, Result, ResultExt};
+
+/// A copy between contexts passes through the host in pieces of this size.
+const RELAY_BYTES: usize = 64 << 20;
+
+impl Queue {
+    /// Sets every element of `target` to `value`.
+    #[track_caller]
+    pub fn fill<T: Element>(&self, target: &mut impl AsViewMut<T>, value: T) -> Result<()> {
+        self.fill_span(target.as_view_mut().span, as_bytes(&[value])).at_caller()
+    }
+
+    /// Copies `source` to an array of the same length. Both are of this queue's context.
+    #[track_caller]
+    pub fn copy<T: Element>(
+        &self,
+        source: &impl AsView<T>,
+        target: &mut impl AsViewMut<T>,
+    ) -> Result<()> {
+        let (source, target) = (source.as_view(), target.as_view_mut());
+        check_lengths("copy", source.len(), target.len()).at_caller()?;
+        self.copy_span(source.span, target.span).at_caller()
+    }
+
+    /// Copies `source`, an array of `other`'s context, to `target`, one of this queue's.
+    ///
+    /// The two may be on any devices and platforms. Between contexts the data passes through the
+    /// host, and the call blocks.
+    #[track_caller]
+    pub fn copy_from<T: Element>(
+        &self,
+        other: &Queue,
+        source: &impl AsView<T>,
+        target: &mut impl AsViewMut<T>,
+    ) -> Result<()> {
+        if self.context() == other.context() {
+            return self.copy(source, target);
+        }
+        let (source, target) = (source.as_view(), target.as_view_mut());
+        check_lengths("copy", source.len(), target.len()).at_caller()?;
+        let (source, mut target) = (source.cast::<u8>()?, target.cast::<u8>()?);
+        let mut relay = vec![0; source.len().min(RELAY_BYTES)];
+        for start in (0..source.len()).step_by(RELAY_BYTES) {
+            let piece = start..source.len().min(start + RELAY_BYTES);
+            let relay = &mut relay[..piece.len()];
+            other.download_into(&source.slice(piece.clone())?, relay)?;
+            self.upload_into(relay, &mut target.slice_mut(piece)?)?;
+        }
+        Ok(())
+    }
+
+    /// The spans have one length and do not overlap, and the caller may write `target`.
+    pub(crate) fn copy_span(&self, source: Span, target: Span) -> Result<()> {
+        assert_eq!(source.bytes, target.bytes);
+        let (Some(from), Some(to)) = (source.on(self)?, target.on(self)?) else { return Ok(()) };
+        let (bytes, usages) = (source.bytes, [from.usage(false), to.usage(true)]);
+        // SAFETY: each range is within its live buffer.
+        self.timeline().submit(Command::transfer("copy", bytes), usages, unsafe {
+            enqueue!(clEnqueueCopyBuffer(from.raw(), to.raw(), source.offset, target.offset, bytes))
+        })
+    }
+
+    fn fill_span(&self, target: Span, value: &[u8]) -> Result<()> {
+        let Some(allocation) = target.on(self)? else { return Ok(()) };
+        let Span { offset, bytes, .. } = target;
+        // The pattern must be a power of two long. Drivers are quickest with 4 bytes.
+        let repeated: [u8; 128] = std::array::from_fn(|index| value[index % value.len()]);
+        let size = [4, 2, 1, 8, 16, 32, 64, 128].into_iter().find(|&size| {
+            let longest = value.len().max(size);
+            (offset | bytes).is_multiple_of(size)
+                && (longest.is_multiple_of(size) && longest.is_multiple_of(value.len()))
+                && (0..longest).all(|index| value[index % value.len()] == repeated[index % size])
+        });
+        let Some(size) = size else { return self.fill_by_doubling(target, value) };
+        // SAFETY: the range is within a live buffer, and the call copies the pattern.
+        self.timeline().submit(Command::transfer("fill", bytes), [allocation.usage(true)], unsafe {
+            enqueue!(clEnqueueFillBuffer(
+                allocation.raw(),
+                repeated.as_ptr().cast(),
+                size,
+                offset,
+                bytes
+            ))
+        })
+    }
+
+    fn fill_by_doubling(&self, target: Span, value: &[u8]) -> Result<()> {
+        let first = &mut ViewMut::<u8>::new(target.part(0, value.len()));
+        drop(self.upload_async(value.to_vec(), first)?);
+        let mut done = value.len();
+        while done < target.bytes {
+            let bytes = done.min(target.bytes - done);
+            self.copy_span(target.part(0, bytes), target.part(done, bytes))?;
+            done += bytes;
+        }
+        Ok(())
+    }
+}

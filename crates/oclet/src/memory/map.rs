@@ -1,0 +1,215 @@
+//! Device arrays seen as slices of the host.
+
+use std::ffi::c_void;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::{Allocation, AsView, AsViewMut, Span};
+use crate::queue::{Command, Slot, Timeline, enqueue};
+use crate::sys::{self, Failure};
+use crate::{Element, Error, ErrorKind, Queue, Result, ResultExt};
+
+/// A mapped range of an allocation. Its owner must call [`Mapping::end`].
+pub(super) struct Mapping {
+    timeline: Arc<Timeline>,
+    start: *mut c_void,
+    bytes: usize,
+    writes: bool,
+}
+
+// SAFETY: mapped memory is ordinary memory to every thread, and its owners guard the access.
+unsafe impl Send for Mapping {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    /// Maps a range that is within `allocation`, and waits until it can be used.
+    pub(super) fn new<T: Element>(
+        timeline: &Arc<Timeline>,
+        allocation: &Allocation,
+        offset: usize,
+        bytes: usize,
+        writes: bool,
+    ) -> Result<Self> {
+        let flags = sys::CL_MAP_READ | if writes { sys::CL_MAP_WRITE } else { 0 };
+        let map = |Slot { queue, num_waits, waits, event }| {
+            let raw = allocation.raw();
+            // SAFETY: the range is within a live buffer.
+            unsafe {
+                sys::clEnqueueMapBuffer(
+                    queue, raw, 0, flags, offset, bytes, num_waits, waits, event,
+                )
+            }
+        };
+        Self::through::<T>(timeline, allocation, bytes, writes, map)
+    }
+
+    /// Like `new`, with any call that maps `allocation` without blocking.
+    pub(super) fn through<T: Element>(
+        timeline: &Arc<Timeline>,
+        allocation: &Allocation,
+        bytes: usize,
+        writes: bool,
+        map: impl FnOnce(Slot) -> Result<*mut c_void, Failure>,
+    ) -> Result<Self> {
+        let mut start = std::ptr::null_mut();
+        let (command, usage) = (Command::transfer("map", bytes), allocation.usage(writes));
+        let event =
+            timeline.submit_with_event(command, [usage], |slot| map(slot).map(|p| start = p))?;
+        allocation.maps.fetch_add(1, Ordering::Relaxed);
+        let mapping = Self { timeline: timeline.clone(), start, bytes, writes };
+        let mut outcome = event.wait();
+        if outcome.is_ok() && !mapping.start::<T>().is_aligned() {
+            let (name, align) = (T::LAYOUT, align_of::<T>());
+            let message =
+                format!("the driver's mapping is not aligned to the {align} bytes of {name}");
+            outcome = Err(Error::new(ErrorKind::Unsupported, message + "; download it instead"));
+        }
+        if outcome.is_err() {
+            let _ = mapping.end(allocation);
+        }
+        outcome.map(|()| mapping)
+    }
+
+    pub(super) fn start<T>(&self) -> *mut T {
+        self.start.cast()
+    }
+
+    /// Unmaps, without waiting. The memory must not be used after this.
+    pub(super) fn end(&self, allocation: &Allocation) -> Result<()> {
+        let command = Command::transfer("unmap", if self.writes { self.bytes } else { 0 });
+        let unmap = || {
+            // SAFETY: `start` is a live mapping of this allocation.
+            self.timeline.submit(command, [allocation.usage(self.writes)], unsafe {
+                enqueue!(clEnqueueUnmapMemObject(allocation.raw(), self.start))
+            })
+        };
+        // What the host wrote must not vanish unnoticed, even where nobody sees this error.
+        unmap().or_else(|_| unmap()).map_err(|error| match self.writes {
+            true => self.timeline.give_up(error),
+            false => error,
+        })?;
+        allocation.maps.fetch_sub(1, Ordering::Relaxed);
+        self.timeline.flush()
+    }
+}
+
+/// A device array as a slice to read. Made by [`Queue::map`], and unmapped on drop.
+pub struct Mapped<'a, T> {
+    /// Empty arrays have none.
+    mapping: Option<(Mapping, &'a Allocation)>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+/// A device array as a slice to read and write. Made by [`Queue::map_mut`], and unmapped on drop.
+///
+/// ```
+/// use oclet::{Device, Queue};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let mut numbers = queue.zeros::<u32>(3)?;
+/// queue.map_mut(&mut numbers)?[1] = 9;
+/// assert_eq!(*queue.map(&numbers)?, [0, 9, 0]);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+pub struct MappedMut<'a, T>(Mapped<'a, T>);
+
+impl Queue {
+    /// Waits for the commands that write `array`, and shows it as a slice. Where the host and the
+    /// device share memory, nothing is copied.
+    #[track_caller]
+    pub fn map<'a, T: Element>(&self, array: &'a impl AsView<T>) -> Result<Mapped<'a, T>> {
+        Mapped::new(self, array.as_view().span, false).at_caller()
+    }
+
+    /// Waits for the commands that use `array`, and shows it as a mutable slice.
+    #[track_caller]
+    pub fn map_mut<'a, T: Element>(
+        &self,
+        array: &'a mut impl AsViewMut<T>,
+    ) -> Result<MappedMut<'a, T>> {
+        Mapped::new(self, array.as_view_mut().span, true).map(MappedMut).at_caller()
+    }
+}
+
+impl<'a, T: Element> Mapped<'a, T> {
+    fn new(queue: &Queue, span: Span<'a>, writes: bool) -> Result<Self> {
+        let map = |allocation| {
+            Mapping::new::<T>(queue.timeline(), allocation, span.offset, span.bytes, writes)
+                .map(|mapping| (mapping, allocation))
+        };
+        let mapping = span.on(queue)?.map(map).transpose()?;
+        Ok(Self { mapping, len: span.bytes / size_of::<T>(), element: PhantomData })
+    }
+
+    /// Unmaps and reports the outcome, which dropping cannot.
+    #[track_caller]
+    pub fn unmap(mut self) -> Result<()> {
+        self.end().at_caller()
+    }
+}
+
+impl<T> Mapped<'_, T> {
+    fn start(&self) -> *mut T {
+        self.mapping.as_ref().map_or(std::ptr::dangling_mut(), |(mapping, _)| mapping.start())
+    }
+
+    fn end(&mut self) -> Result<()> {
+        self.mapping.take().map_or(Ok(()), |(mapping, allocation)| mapping.end(allocation))
+    }
+}
+
+impl<T: Element> MappedMut<'_, T> {
+    /// Unmaps and reports the outcome, which dropping cannot.
+    #[track_caller]
+    pub fn unmap(self) -> Result<()> {
+        self.0.unmap()
+    }
+}
+
+impl<T> Drop for Mapped<'_, T> {
+    fn drop(&mut self) {
+        let _ = self.end();
+    }
+}
+
+impl<T: Element> Deref for Mapped<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the mapping is aligned and this long. Earlier writes have ended, and the borrow
+        // of the array keeps new ones away.
+        unsafe { std::slice::from_raw_parts(self.start(), self.len) }
+    }
+}
+
+impl<T: Element> Deref for MappedMut<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T: Element> DerefMut for MappedMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `Mapped`. Earlier reads have ended too, and the borrow is exclusive.
+        unsafe { std::slice::from_raw_parts_mut(self.0.start(), self.0.len) }
+    }
+}
+
+impl<T: Element + fmt::Debug> fmt::Debug for Mapped<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+impl<T: Element + fmt::Debug> fmt::Debug for MappedMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

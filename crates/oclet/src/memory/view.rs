@@ -1,0 +1,221 @@
+//! Borrowed ranges of device arrays.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use super::Span;
+use crate::{Element, Error, Result};
+
+/// A range of a device array, to read. It can be used wherever `&Buffer` can.
+///
+/// A kernel gets a partial view as a sub-buffer. If the view does not start at a multiple of the
+/// device's [`mem_base_addr_align`](crate::Device::mem_base_addr_align), it gets a temporary copy
+/// instead. Pass [`base`](Self::base) and [`offset`](Self::offset) to avoid both.
+#[derive(Clone, Copy)]
+pub struct View<'a, T> {
+    pub(crate) span: Span<'a>,
+    element: PhantomData<T>,
+}
+
+/// A range of a device array, to read and write. It can be used wherever `&mut Buffer` can.
+///
+/// ```
+/// use oclet::{Device, Queue};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let mut numbers = queue.upload(&[1, 2, 0, 0])?;
+/// let (left, mut right) = numbers.split_at_mut(2)?;
+/// queue.copy(&left, &mut right)?;
+/// assert_eq!(queue.download(&numbers)?, [1, 2, 1, 2]);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+pub struct ViewMut<'a, T> {
+    pub(crate) span: Span<'a>,
+    element: PhantomData<T>,
+}
+
+/// A kernel argument that points to the start of the buffer that a view is part of. The kernel
+/// must add the view's offset itself, and keep within the view.
+#[derive(Debug)]
+pub struct Base<V>(pub(crate) V);
+
+/// A device array that can be read: a [`Buffer`](crate::Buffer) or a view of one.
+pub trait AsView<T: Element>: Sealed {
+    /// All of the array.
+    fn as_view(&self) -> View<'_, T>;
+}
+
+/// A device array that can be written: a [`Buffer`](crate::Buffer) or a mutable view of one.
+pub trait AsViewMut<T: Element>: AsView<T> {
+    /// All of the array.
+    fn as_view_mut(&mut self) -> ViewMut<'_, T>;
+}
+
+pub trait Sealed {}
+
+/// The methods of everything that implements [`AsViewMut`].
+macro_rules! array_methods {
+    () => {
+        /// The number of elements.
+        pub fn len(&self) -> usize {
+            $crate::AsView::as_view(self).len()
+        }
+
+        /// Whether there are no elements.
+        pub fn is_empty(&self) -> bool {
+            self.len() == 0
+        }
+
+        /// A range of elements, to read.
+        #[track_caller]
+        pub fn slice(
+            &self,
+            range: impl std::ops::RangeBounds<usize>,
+        ) -> $crate::Result<$crate::View<'_, T>> {
+            $crate::AsView::as_view(self).slice(range)
+        }
+
+        /// A range of elements, to read and write.
+        #[track_caller]
+        pub fn slice_mut(
+            &mut self,
+            range: impl std::ops::RangeBounds<usize>,
+        ) -> $crate::Result<$crate::ViewMut<'_, T>> {
+            Ok($crate::ViewMut::new(self.slice(range)?.span))
+        }
+
+        /// The elements before `middle` and the rest, both to read and write.
+        #[track_caller]
+        pub fn split_at_mut(
+            &mut self,
+            middle: usize,
+        ) -> $crate::Result<($crate::ViewMut<'_, T>, $crate::ViewMut<'_, T>)> {
+            let (left, right) = (self.slice(..middle)?, self.slice(middle..)?);
+            Ok(($crate::ViewMut::new(left.span), $crate::ViewMut::new(right.span)))
+        }
+    };
+}
+pub(crate) use array_methods;
+
+impl<'a, T: Element> View<'a, T> {
+    pub(crate) fn new(span: Span<'a>) -> Self {
+        Self { span, element: PhantomData }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.span.bytes / size_of::<T>()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.span.bytes == 0
+    }
+
+    /// A range of elements.
+    #[track_caller]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start as u128,
+            Bound::Excluded(&start) => start as u128 + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end as u128 + 1,
+            Bound::Excluded(&end) => end as u128,
+            Bound::Unbounded => self.len() as u128,
+        };
+        if start > end || end > self.len() as u128 {
+            let len = self.len();
+            return Err(Error::invalid(format!(
+                "the range {start}..{end} is not within an array of {len} elements"
+            )));
+        }
+        let size = size_of::<T>();
+        Ok(Self::new(self.span.part(start as usize * size, (end - start) as usize * size)))
+    }
+
+    /// The same bytes as elements of another type, such as `f32` as `Float4`.
+    #[track_caller]
+    pub fn cast<U: Element>(self) -> Result<View<'a, U>> {
+        const { assert!(size_of::<U>() > 0, "elements cannot be zero-sized") };
+        let (Span { offset, bytes, .. }, size) = (self.span, size_of::<U>());
+        if !offset.is_multiple_of(size) || !bytes.is_multiple_of(size) {
+            return Err(Error::invalid(format!(
+                "{bytes} bytes at offset {offset} cannot be seen as {}: both must be multiples \
+                 of {size}",
+                U::LAYOUT
+            )));
+        }
+        Ok(View::new(self.span))
+    }
+
+    /// How many elements after the start of its buffer the view begins.
+    pub fn offset(&self) -> usize {
+        self.span.offset / size_of::<T>()
+    }
+
+    /// The start of the view's buffer, as a kernel argument to read through.
+    pub fn base(&self) -> Base<Self> {
+        Base(*self)
+    }
+}
+
+impl<'a, T: Element> ViewMut<'a, T> {
+    /// The caller has the only access to `span` for `'a`.
+    pub(crate) fn new(span: Span<'a>) -> Self {
+        Self { span, element: PhantomData }
+    }
+
+    array_methods!();
+
+    /// The same bytes as elements of another type, such as `f32` as `Float4`.
+    #[track_caller]
+    pub fn cast<U: Element>(self) -> Result<ViewMut<'a, U>> {
+        Ok(ViewMut::new(View::<T>::new(self.span).cast::<U>()?.span))
+    }
+
+    /// How many elements after the start of its buffer the view begins.
+    pub fn offset(&self) -> usize {
+        self.as_view().offset()
+    }
+
+    /// The start of the view's buffer, as a kernel argument to write through.
+    pub fn base_mut(&mut self) -> Base<ViewMut<'_, T>> {
+        Base(self.as_view_mut())
+    }
+}
+
+impl<T> Sealed for View<'_, T> {}
+impl<T> Sealed for ViewMut<'_, T> {}
+
+impl<T: Element> AsView<T> for View<'_, T> {
+    fn as_view(&self) -> View<'_, T> {
+        *self
+    }
+}
+
+impl<T: Element> AsView<T> for ViewMut<'_, T> {
+    fn as_view(&self) -> View<'_, T> {
+        View::new(self.span)
+    }
+}
+
+impl<T: Element> AsViewMut<T> for ViewMut<'_, T> {
+    fn as_view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut::new(self.span)
+    }
+}
+
+impl<T: Element> fmt::Debug for View<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "View<{}>({:?})", T::LAYOUT, self.offset()..self.offset() + self.len())
+    }
+}
+
+impl<T: Element> fmt::Debug for ViewMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ViewMut<{}>({:?})", T::LAYOUT, self.offset()..self.offset() + self.len())
+    }
+}

@@ -1,0 +1,138 @@
+//! Collects the times of a queue's commands, for its profile and for the trace.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::profile::{Profile, ProfileEntry};
+use super::signal::Signal;
+use super::timeline::{Command, CommandKind, Timeline};
+use super::trace::{Span, Track};
+use crate::sync::lock;
+use crate::{Result, sys};
+
+/// Ended commands are collected each time that this many more have been enqueued.
+const BATCH: usize = 256;
+/// Memory is bounded by making the host wait when it is this many commands ahead.
+const MOST_PENDING: usize = 64 * BATCH;
+
+pub(crate) struct Recorder {
+    /// Whether the user asked for profiling. If not, the queue is only being traced.
+    is_profiling: bool,
+    track: Option<Track>,
+    log: Mutex<Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    pending: VecDeque<Pending>,
+    /// Kernels' and transfers' totals, apart because a kernel may be called `copy`.
+    totals: [HashMap<Arc<str>, ProfileEntry>; 2],
+    has_fake_clock: bool,
+}
+
+struct Pending {
+    signal: Signal,
+    name: Arc<str>,
+    kind: CommandKind,
+    bytes: usize,
+    enqueued: Instant,
+}
+
+impl Recorder {
+    pub(super) fn new(is_profiling: bool, track: Option<Track>) -> Option<Self> {
+        (is_profiling || track.is_some()).then(|| Self {
+            is_profiling,
+            track,
+            log: Mutex::default(),
+        })
+    }
+
+    pub(super) fn is_profiling(&self) -> bool {
+        self.is_profiling
+    }
+
+    pub(super) fn is_traced(&self) -> bool {
+        self.track.is_some()
+    }
+
+    /// Drivers without a clock number the four stages 0 to 3, or leave them all 0.
+    pub(super) fn is_fake(ended: Duration) -> bool {
+        ended.as_nanos() <= 3
+    }
+
+    /// `may_block` is false if the commands may be waiting for this very thread.
+    pub(super) fn record(
+        &self,
+        queue: &Timeline,
+        command: Command,
+        signal: Signal,
+        may_block: bool,
+    ) {
+        let Command { name, kind, bytes } = command;
+        let mut log = lock(&self.log);
+        let known = log.totals(kind).get_key_value(name).map(|(name, _)| name.clone());
+        let name = known.unwrap_or_else(|| name.into());
+        log.pending.push_back(Pending { signal, name, kind, bytes, enqueued: Instant::now() });
+        let waiting = log.pending.len();
+        let brake =
+            (may_block && waiting >= MOST_PENDING).then(|| log.pending[BATCH].signal.clone());
+        drop(log);
+        if waiting.is_multiple_of(BATCH) {
+            // Failures are for the user's own waits to report.
+            let _ = queue.flush();
+            let _ = brake.map(|signal| signal.wait());
+            self.collect();
+        }
+    }
+
+    /// Takes in the commands that have ended.
+    pub(super) fn collect(&self) {
+        let mut log = lock(&self.log);
+        let mut spans = Vec::new();
+        while log.pending.front().is_some_and(|next| !matches!(next.signal.status(), Ok(1..))) {
+            // A command that failed has no times.
+            if let Some(Ok(span)) = log.pending.pop_front().map(Pending::into_span) {
+                log.add(&span);
+                spans.push(span);
+            }
+        }
+        if let Some(track) = &self.track {
+            track.write(&spans, log.has_fake_clock);
+        }
+    }
+
+    /// Returns the totals so far, and starts again.
+    pub(super) fn take_profile(&self) -> Profile {
+        let mut log = lock(&self.log);
+        let entries = std::mem::take(&mut log.totals).into_iter().flat_map(HashMap::into_values);
+        Profile::new(entries.collect(), log.has_fake_clock)
+    }
+}
+
+impl Log {
+    fn totals(&mut self, kind: CommandKind) -> &mut HashMap<Arc<str>, ProfileEntry> {
+        &mut self.totals[usize::from(kind == CommandKind::Kernel)]
+    }
+
+    fn add(&mut self, span: &Span) {
+        self.has_fake_clock |= Recorder::is_fake(span.ended);
+        let entry = self.totals(span.kind).entry(span.name.clone());
+        entry.or_insert_with(|| ProfileEntry::new(span)).add(span);
+    }
+}
+
+impl Pending {
+    fn into_span(self) -> Result<Span> {
+        let Self { signal, name, kind, bytes, enqueued } = self;
+        Ok(Span {
+            name,
+            kind,
+            bytes,
+            enqueued,
+            queued: signal.time(sys::CL_PROFILING_COMMAND_QUEUED)?,
+            started: signal.time(sys::CL_PROFILING_COMMAND_START)?,
+            ended: signal.time(sys::CL_PROFILING_COMMAND_END)?,
+        })
+    }
+}

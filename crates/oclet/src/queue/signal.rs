@@ -1,0 +1,88 @@
+//! The driver's event object, without knowledge of where it came from.
+
+use std::ptr;
+use std::sync::Arc;
+
+use crate::sys::{self, Failure, Owned, kind};
+use crate::{Error, ErrorKind, Status};
+
+/// A shared OpenCL event.
+#[derive(Clone, Debug)]
+pub(crate) struct Signal(Arc<Owned<kind::Event>>);
+
+/// Why a wait did not end well.
+pub(super) enum WaitError {
+    /// The command ended with this status.
+    Command(i32),
+    /// The driver would not wait.
+    Driver(Failure),
+}
+
+impl Signal {
+    pub(crate) fn new(handle: Owned<kind::Event>) -> Self {
+        Self(Arc::new(handle))
+    }
+
+    pub(crate) fn raw(&self) -> sys::cl_event {
+        self.0.raw()
+    }
+
+    /// `CL_COMPLETE`, a positive stage before that, or a negative error code.
+    pub(super) fn status(&self) -> Result<i32, Failure> {
+        let mut status = sys::CL_QUEUED;
+        // SAFETY: the event is live, and the size is that of `status`.
+        unsafe {
+            let (name, value) = (sys::CL_EVENT_COMMAND_EXECUTION_STATUS, (&raw mut status).cast());
+            sys::clGetEventInfo(self.raw(), name, size_of::<i32>(), value, ptr::null_mut())
+        }?;
+        Ok(status)
+    }
+
+    pub(super) fn is_complete(&self) -> bool {
+        matches!(self.status(), Ok(sys::CL_COMPLETE))
+    }
+
+    /// Waits until the command has ended.
+    ///
+    /// The wait itself can fail, for want of memory say, while the command still runs and uses
+    /// the caller's memory. So it is tried again until the command is known to be over.
+    pub(super) fn wait(&self) -> Result<(), WaitError> {
+        const ATTEMPTS: u32 = 4;
+        let mut attempt = 1;
+        loop {
+            // SAFETY: the list is one live event.
+            let Err(failure) = (unsafe { sys::clWaitForEvents(1, &self.raw()) }) else {
+                return Ok(());
+            };
+            match self.status() {
+                Ok(status) if status < 0 => return Err(WaitError::Command(status)),
+                _ if attempt == ATTEMPTS => return Err(WaitError::Driver(failure)),
+                _ => attempt += 1,
+            }
+        }
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        self.raw() == other.raw()
+    }
+
+    pub(super) fn release(self) -> Result<(), Failure> {
+        Arc::into_inner(self.0).map_or(Ok(()), Owned::release)
+    }
+}
+
+impl From<WaitError> for Error {
+    #[track_caller]
+    fn from(error: WaitError) -> Self {
+        match error {
+            WaitError::Driver(failure) => Self::from(failure),
+            WaitError::Command(status) => {
+                let status = Status::from(status);
+                let message =
+                    format!("clWaitForEvents found that the command failed with {status}");
+                Self::new(ErrorKind::CommandFailed, message)
+                    .with_call("clWaitForEvents", Some(status))
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Events that the host ends.
+
+use super::event::Event;
+use super::health::between_enqueues;
+use super::signal::Signal;
+use crate::{Context, Result, Status, sys};
+
+/// An event that ends when you say so. Queues hold their work back for it with
+/// [`Queue::wait_for`](crate::Queue::wait_for).
+///
+/// Dropping it fails it, so an early return or a panic cannot leave a queue waiting for ever.
+/// The commands behind a failed event do not run, and everything that depends on them reports
+/// [`CommandFailed`](crate::ErrorKind::CommandFailed).
+///
+/// ```
+/// use oclet::{Device, Queue, UserEvent};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let mut numbers = queue.zeros::<u32>(4)?;
+/// let go = UserEvent::new(queue.context())?;
+/// queue.wait_for(go.event())?;
+/// queue.fill(&mut numbers, 7)?; // held back
+/// go.complete()?;
+/// assert_eq!(queue.download(&numbers)?, [7; 4]);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+#[derive(Debug)]
+pub struct UserEvent {
+    event: Event,
+    is_open: bool,
+}
+
+impl UserEvent {
+    /// Makes an event that has not ended.
+    #[track_caller]
+    pub fn new(context: &Context) -> Result<Self> {
+        // SAFETY: the context is live.
+        let signal = Signal::new(unsafe { sys::clCreateUserEvent(context.as_raw()) }?);
+        Ok(Self { event: Event::from_outside(signal, context.core().clone()), is_open: true })
+    }
+
+    /// The event, for others to wait for.
+    pub fn event(&self) -> &Event {
+        &self.event
+    }
+
+    /// Ends the event well, so that the work behind it starts.
+    #[track_caller]
+    pub fn complete(mut self) -> Result<()> {
+        Ok(self.end(sys::CL_COMPLETE)?)
+    }
+
+    /// Ends the event badly, so that the work behind it is cancelled.
+    #[track_caller]
+    pub fn fail(mut self) -> Result<()> {
+        Ok(self.cancel()?)
+    }
+
+    fn cancel(&mut self) -> Result<(), sys::Failure> {
+        between_enqueues(|| self.end(Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST.code()))
+    }
+
+    fn end(&mut self, status: i32) -> Result<(), sys::Failure> {
+        // SAFETY: this is a live user event that has not been ended.
+        unsafe { sys::clSetUserEventStatus(self.event.as_raw(), status) }?;
+        self.is_open = false;
+        Ok(())
+    }
+}
+
+impl Drop for UserEvent {
+    fn drop(&mut self) {
+        // Left open it hangs its queues, so a refusal is worth one more try.
+        if self.is_open && self.cancel().is_err() {
+            let _ = self.cancel();
+        }
+    }
+}
