@@ -20,3 +20,19 @@ pub fn refused<T>(result: oclet::Result<T>, kind: oclet::ErrorKind, parts: &[&st
     }
     assert!(error.location().file().contains("tests"), "not at the caller's line: {error}");
 }
+
+/// Runs the calling test again in a process of its own, with these environment variables.
+///
+/// Returns true in that process, and false here once it has passed: `if alone(..) { test }`.
+pub fn alone(variables: &[(&str, &str)]) -> bool {
+    if std::env::var_os("OCLET_TEST_ALONE").is_some() {
+        return true;
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap()]);
+    command.env("OCLET_TEST_ALONE", "1").envs(variables.iter().copied());
+    let output = command.stderr(std::process::Stdio::inherit()).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains(" 1 passed"), "{report}");
+    false
+}

@@ -2,4 +2,6 @@
 
 mod common;
 
+mod devices;
 mod errors;
+mod selection;

@@ -1,0 +1,31 @@
+//! The subcommands. Each has a module with its `Args` and a `run`.
+
+mod completions;
+mod devices;
+mod error;
+mod info;
+
+use crate::failure::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the devices, best first
+    Devices(devices::Args),
+    /// Print what platforms and devices say about themselves
+    Info(info::Args),
+    /// Explain an OpenCL status code
+    Error(error::Args),
+    /// Print completions for a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Self::Devices(args) => devices::run(args),
+            Self::Info(args) => info::run(args),
+            Self::Error(args) => error::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
