@@ -29,7 +29,9 @@ pub(crate) use watch::watch;
 
 use crate::context::ContextCore;
 use crate::info::{queries, queryable};
-use crate::{Context, Device, Error, ErrorKind, QueueProperties, Result, ResultExt, sys};
+use crate::{
+    Context, Device, DeviceClass, Error, ErrorKind, QueueProperties, Result, ResultExt, sys,
+};
 
 const HOW_TO_PROFILE: &str =
     "this queue keeps no times; make it with Queue::builder(&device).profiling(true).build()";
@@ -104,7 +106,7 @@ impl QueueBuilder {
     }
 
     /// Whether transfers of ordinary memory go through pinned blocks, large ones on several
-    /// threads. By default they do on devices that have memory of their own.
+    /// threads. By default they do on a discrete GPU.
     pub fn staging(mut self, on: bool) -> Self {
         self.staging = Some(on);
         self
@@ -131,7 +133,7 @@ impl QueueBuilder {
         }
         let recorder = Recorder::new(self.profiling, Track::open(device).at_caller()?);
         let timeline = Timeline::create(context.core(), device, properties, recorder)?;
-        let is_staging = self.staging.unwrap_or(!device.limits().shares_host_memory);
+        let is_staging = self.staging.unwrap_or(device.class() == DeviceClass::DiscreteGpu);
         Ok(Queue(Arc::new(Inner { timeline: Closing(timeline), context, is_staging })))
     }
 }

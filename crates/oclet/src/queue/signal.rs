@@ -1,14 +1,21 @@
 //! The driver's event object, without knowledge of where it came from.
 
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use crate::sync::lock;
 use crate::sys::{self, Failure, Owned, kind};
 use crate::{Error, ErrorKind, Status};
 
 /// A shared OpenCL event.
 #[derive(Clone, Debug)]
-pub(crate) struct Signal(Arc<Owned<kind::Event>>);
+pub(crate) struct Signal(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    handle: Owned<kind::Event>,
+    kept: Mutex<Vec<Signal>>,
+}
 
 /// Why a wait did not end well.
 pub(super) enum WaitError {
@@ -20,11 +27,17 @@ pub(super) enum WaitError {
 
 impl Signal {
     pub(crate) fn new(handle: Owned<kind::Event>) -> Self {
-        Self(Arc::new(handle))
+        Self(Arc::new(Shared { handle, kept: Mutex::default() }))
     }
 
     pub(crate) fn raw(&self) -> sys::cl_event {
-        self.0.raw()
+        self.0.handle.raw()
+    }
+
+    /// Keeps the event of a command that waits for this one. When a failure reaches a command
+    /// whose event nobody holds, PoCL 3 uses the event after freeing it.
+    pub(super) fn keep(&self, dependant: &Self) {
+        lock(&self.0.kept).push(dependant.clone());
     }
 
     /// `CL_COMPLETE`, a positive stage before that, or a negative error code.
@@ -67,7 +80,7 @@ impl Signal {
     }
 
     pub(super) fn release(self) -> Result<(), Failure> {
-        Arc::into_inner(self.0).map_or(Ok(()), Owned::release)
+        Arc::into_inner(self.0).map_or(Ok(()), |shared| shared.handle.release())
     }
 }
 

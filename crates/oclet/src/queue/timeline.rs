@@ -198,7 +198,8 @@ impl Timeline {
         if held.is_some() {
             self.check(&mut state, u64::MAX)?;
         }
-        let signal = self.call(&list, wants_event || recorder.is_some(), enqueue)?;
+        let signal =
+            self.call(&state.health.gates, &list, wants_event || recorder.is_some(), enqueue)?;
         drop(held);
         state.issued += 1;
         let mark = Mark { count: state.issued, signal };
@@ -217,10 +218,12 @@ impl Timeline {
     #[inline]
     fn call(
         &self,
+        gates: &[Gate],
         waits: &[sys::cl_event],
         wants_event: bool,
         enqueue: impl FnOnce(Slot) -> Result<(), Failure>,
     ) -> Result<Option<Signal>, Failure> {
+        let wants_event = wants_event || !gates.is_empty();
         let mut event = ptr::null_mut();
         enqueue(Slot {
             queue: self.raw(),
@@ -237,12 +240,15 @@ impl Timeline {
             return Err(Failure::Null { call: "clEnqueue*" });
         }
         // SAFETY: the call made this event for us.
-        Ok(Some(Signal::new(unsafe { Owned::adopt(event) })))
+        let signal = Signal::new(unsafe { Owned::adopt(event) });
+        gates.iter().for_each(|gate| gate.signal.keep(&signal));
+        Ok(Some(signal))
     }
 
-    fn raw_marker(&self) -> Result<Signal, Failure> {
+    fn raw_marker(&self, gates: &[Gate]) -> Result<Signal, Failure> {
         // SAFETY: the slot holds all the arguments.
-        let signal = self.call(&[], true, unsafe { enqueue!(clEnqueueMarkerWithWaitList()) })?;
+        let signal =
+            self.call(gates, &[], true, unsafe { enqueue!(clEnqueueMarkerWithWaitList()) })?;
         Ok(signal.expect("`call` gives the event that it is asked for"))
     }
 
@@ -271,7 +277,7 @@ impl Timeline {
         let signal = match (mark.signal, later.first()) {
             (Some(signal), _) => signal,
             (None, Some(gate)) => gate.before.clone(),
-            (None, None) => self.raw_marker()?,
+            (None, None) => self.raw_marker(gates)?,
         };
         drop((held, state));
         if !waits.signals.iter().any(|known| known.is(&signal)) {
@@ -286,7 +292,8 @@ impl Timeline {
             let _held = hold_gates();
             self.check(state, u64::MAX)?;
             if !state.health.gates.iter().any(|gate| gate.signal.is(signal)) {
-                let (first_held, before) = (state.issued + 1, self.raw_marker()?);
+                let (first_held, before) =
+                    (state.issued + 1, self.raw_marker(&state.health.gates)?);
                 state.health.gates.push(Gate { signal: signal.clone(), first_held, before });
                 self.in_doubt.store(true, Ordering::Release);
             }

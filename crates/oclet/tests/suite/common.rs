@@ -36,3 +36,20 @@ pub fn alone(variables: &[(&str, &str)]) -> bool {
     assert!(output.status.success() && report.contains(" 1 passed"), "{report}");
     false
 }
+
+/// A new queue on the device under test.
+pub fn queue() -> oclet::Queue {
+    oclet::Queue::new(&oclet::Device::best().unwrap()).unwrap()
+}
+
+/// Options for a queue in a context of its own, whose pool and failures no other test sees.
+pub fn isolated() -> oclet::QueueBuilder {
+    let device = oclet::Device::best().unwrap();
+    let context = oclet::Context::new(std::slice::from_ref(&device)).unwrap();
+    oclet::Queue::builder(&device).context(&context)
+}
+
+/// Options for another queue in `queue`'s context.
+pub fn beside(queue: &oclet::Queue) -> oclet::QueueBuilder {
+    oclet::Queue::builder(queue.device()).context(queue.context())
+}
