@@ -1,0 +1,192 @@
+//! Builds from source, through the cache.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use twox_hash::XxHash3_128;
+
+use super::cache::{ProgramCache, Reader, Writer};
+use super::diagnostic::Report;
+use super::driver::{self, Raw, RawKernel};
+use super::source::{self, Inputs, Unit};
+use super::{Origin, Program, log, reflect};
+use crate::context::ContextCore;
+use crate::error::{Error, Result};
+
+/// How many `#include`s can have a macro that only the compiler can expand. Each costs a compilation.
+const MAX_EXPANSIONS: usize = 64;
+
+/// What starts the name of the kernel that keeps a program from being empty.
+pub(super) const PLACEHOLDER: &str = "oclet_placeholder_";
+
+/// Variables through which drivers take further options.
+const OPTION_VARIABLES: [&str; 8] = [
+    "POCL_EXTRA_BUILD_FLAGS",
+    "OCLGRIND_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS_APPEND",
+    "CL_CONFIG_CPU_TARGET_ARCH",
+    "CL_CONFIG_CPU_VECTORIZER_MODE",
+    "CL_CONFIG_USE_VECTORIZER",
+    "RUSTICL_FEATURES",
+];
+
+/// All that it takes to build a program again, with a probe after its source.
+pub(super) struct Recipe {
+    pub(super) unit: Unit,
+    pub(super) options: String,
+    pub(super) cache: Option<ProgramCache>,
+}
+
+/// A builder's settings, checked.
+pub(super) struct Plan {
+    pub(super) inputs: Inputs,
+    pub(super) options: String,
+    pub(super) cache: Option<ProgramCache>,
+}
+
+impl Plan {
+    /// Calls `compile` until the compiler has expanded every macro that names a header.
+    pub(super) fn run<T>(
+        &self,
+        core: &ContextCore,
+        compile: impl Fn(&Arc<Recipe>) -> Result<T>,
+    ) -> Result<T> {
+        let mut expansions = HashMap::new();
+        while expansions.len() <= MAX_EXPANSIONS {
+            let mut unit = source::flatten(&self.inputs, &expansions)?;
+            stamp(core, &mut unit);
+            let (options, cache) = (self.options.clone(), self.cache.clone());
+            let recipe = Arc::new(Recipe { unit, options, cache });
+            let error = match compile(&recipe) {
+                Ok(compiled) => return Ok(compiled),
+                Err(error) => error,
+            };
+            // Only the first answer holds: its header may change what later macros stand for.
+            let answer = log::entries(error.build_log().unwrap_or(""), &recipe.unit)
+                .filter_map(|entry| log::tagged(&entry, Unit::INCLUDE))
+                .min_by_key(|(number, _)| *number)
+                .filter(|(number, _)| !expansions.contains_key(number));
+            let Some((number, text)) = answer else { return Err(error) };
+            expansions.insert(number, text.trim().to_owned());
+        }
+        Err(Error::invalid(format!(
+            "more than {MAX_EXPANSIONS} includes compute their header's name; write the names out"
+        )))
+    }
+}
+
+/// Puts the unit's hash among its tokens. PoCL's own cache looks at nothing else, and after an edit
+/// to comments or blank lines would return a log with the old line numbers.
+fn stamp(core: &ContextCore, unit: &mut Unit) {
+    let hash = XxHash3_128::oneshot(unit.text());
+    unit.set_first_line(&match driver::vendor(core) {
+        // NVIDIA's driver crashes on queries about a program without kernels.
+        "nvidia" => format!("__kernel void {PLACEHOLDER}{hash:x}(void) {{}}"),
+        _ => format!("typedef int oclet_source_{hash:x};"),
+    });
+}
+
+impl Recipe {
+    /// The cache and the key there of this unit followed by `probe`.
+    pub(super) fn slot(&self, core: &ContextCore, probe: &str) -> Option<(&ProgramCache, u128)> {
+        let cache = self.cache.as_ref()?;
+        let mut key = Writer::default();
+        key.bytes(env!("CARGO_PKG_VERSION"));
+        key.bytes(XxHash3_128::oneshot(self.unit.text()).to_le_bytes());
+        key.bytes(probe);
+        key.bytes(&self.options);
+        key.number(keeps_binaries(core).into());
+        for name in OPTION_VARIABLES {
+            key.bytes(std::env::var_os(name).unwrap_or_default().as_encoded_bytes());
+        }
+        for device in core.devices() {
+            key.bytes(device.label());
+            key.bytes(device.version().ok()?);
+            key.bytes(device.driver_version().ok()?);
+            key.bytes(device.platform().version().ok()?);
+            key.bytes(device.extensions().ok()?.join(" "));
+        }
+        Some((cache, key.hash()))
+    }
+}
+
+pub(super) fn device_names(core: &ContextCore) -> String {
+    core.devices().iter().map(|device| device.label()).collect::<Vec<_>>().join(", ")
+}
+
+/// Whether entries hold binaries, or leave the code to the driver's own cache.
+///
+/// PoCL compiles every kernel, used or not, when asked for a binary. NVIDIA's binary is PTX, which
+/// has to be compiled again. Both have caches that hold machine code, unless those are turned off.
+fn keeps_binaries(core: &ContextCore) -> bool {
+    let is = |name, value| std::env::var_os(name).is_some_and(|found| found == value);
+    match driver::vendor(core) {
+        "pocl" => is("POCL_KERNEL_CACHE", "0"),
+        "nvidia" => is("CUDA_CACHE_DISABLE", "1"),
+        _ => true,
+    }
+}
+
+struct Built {
+    raw: Raw,
+    logs: Vec<String>,
+    kernels: Vec<RawKernel>,
+}
+
+pub(super) fn build(core: &Arc<ContextCore>, recipe: &Arc<Recipe>) -> Result<Program> {
+    let slot = recipe.slot(core, "");
+    let loaded = slot.and_then(|(cache, key)| load(core, recipe, cache.load(key)?));
+    let is_cached = loaded.is_some();
+    let built = match loaded {
+        Some(built) => built,
+        None => compile(core, recipe)?,
+    };
+    if let Some((cache, key)) = slot.filter(|_| !is_cached)
+        && let Some(fields) = entry(core, &built)
+    {
+        cache.store(key, [&recipe.unit.label, &device_names(core)], &fields);
+    }
+    let report: Report = log::report(&built.logs, &recipe.unit, None);
+    let origin = Origin::Source { recipe: recipe.clone(), is_cached };
+    Program::new(core, built.raw, &built.kernels, report, origin)
+}
+
+fn from_source(core: &ContextCore, recipe: &Recipe) -> Result<(Raw, Vec<String>)> {
+    let raw = driver::with_source(core, &recipe.unit)?;
+    let attempt = driver::build(core, &raw, &driver::with_signatures(core, &recipe.options))?;
+    Ok((raw, attempt.into_logs(&recipe.unit, &recipe.unit.label)?))
+}
+
+fn compile(core: &ContextCore, recipe: &Recipe) -> Result<Built> {
+    let (raw, logs) = from_source(core, recipe)?;
+    let kernels = reflect::read_kernels(core, &raw, &[&recipe.unit])?;
+    Ok(Built { raw, logs, kernels })
+}
+
+fn entry(core: &ContextCore, built: &Built) -> Option<Writer> {
+    let mut binaries = Vec::new();
+    if keeps_binaries(core) {
+        binaries = driver::binaries(core, &built.raw).ok()?;
+    }
+    let mut fields = Writer::default();
+    fields.list(&built.logs, |fields, log| fields.bytes(log));
+    fields.list(&built.kernels, |fields, kernel| kernel.write(fields));
+    fields.list(&binaries, |fields, binary| fields.bytes(binary));
+    Some(fields)
+}
+
+fn load(core: &ContextCore, recipe: &Recipe, mut fields: Reader) -> Option<Built> {
+    let logs = fields.list(Reader::text)?;
+    let kernels = fields.list(RawKernel::read)?;
+    let binaries = fields.list(Reader::bytes)?;
+    if binaries.is_empty() {
+        return Some(Built { raw: from_source(core, recipe).ok()?.0, logs, kernels });
+    }
+    // SAFETY: the entry is this user's, its checksum holds, and its key names these devices and
+    // their driver, so these are the bytes that the driver gave.
+    let raw = unsafe { driver::with_binaries(core, &binaries) }.ok()?;
+    let options = driver::with_signatures(core, &recipe.options);
+    driver::build(core, &raw, &options).ok()?.result.ok()?;
+    Some(Built { raw, logs, kernels })
+}
