@@ -35,7 +35,11 @@ pub use memory::{
     MemoryType, Pending, PendingFuture, Pinned, Pool, PoolStatistics, Rect, View, ViewMut,
 };
 pub use platform::Platform;
-pub use program::{Access, AddressSpace, DataType, ImageKind, Parameter, ParameterKind, Signature};
+pub use program::{
+    Access, AddressSpace, BinaryType, BuildStatus, CacheEntry, DataType, DefineValue, DeviceField,
+    DeviceStruct, Diagnostic, ImageKind, Parameter, ParameterKind, Program, ProgramBuilder,
+    ProgramCache, ProgramObject, Severity, Signature, SpirvBuilder,
+};
 pub use queue::{
     CommandType, Completion, Event, EventStatus, Profile, ProfileEntry, Queue, QueueBuilder,
     Timing, UserEvent,

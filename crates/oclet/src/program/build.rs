@@ -105,7 +105,7 @@ impl Recipe {
             key.bytes(device.version().ok()?);
             key.bytes(device.driver_version().ok()?);
             key.bytes(device.platform().version().ok()?);
-            key.bytes(device.extensions().ok()?.join(" "));
+            key.bytes(device.extensions().ok()?);
         }
         Some((cache, key.hash()))
     }

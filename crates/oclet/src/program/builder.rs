@@ -114,7 +114,9 @@ impl ProgramBuilder {
     #[track_caller]
     pub fn compile(&self, target: &impl AsRef<Context>) -> Result<ProgramObject> {
         let core = target.as_ref().core();
-        self.plan().and_then(|plan| plan.run(core, |recipe| link::compile(core, recipe))).at_caller()
+        self.plan()
+            .and_then(|plan| plan.run(core, |recipe| link::compile(core, recipe)))
+            .at_caller()
     }
 
     fn plan(&self) -> Result<Plan> {

@@ -2,11 +2,11 @@
 
 use std::ptr;
 
+use super::Program;
 use super::probe::{self, Answer, Question};
 use super::reflect::is_type_name;
 use super::signature::DataType;
 use super::source::is_identifier;
-use super::Program;
 use crate::error::{Error, ErrorKind, Result, ResultExt};
 use crate::sync::lock;
 use crate::types::{Layout, StructLayout};

@@ -5,13 +5,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Program;
 use super::check::{member_question, member_type};
 use super::probe::{self, Answer, Question};
 use super::reflect::is_type_name;
 use super::signature::DataType;
-use super::source::scan::{self, Code};
 use super::source::is_identifier;
-use super::Program;
+use super::source::scan::{self, Code};
 use crate::error::{Error, ErrorKind, Result, ResultExt};
 
 /// A struct as the device's compiler lays it out. Made by [`Program::describe_struct`].

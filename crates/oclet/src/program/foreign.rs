@@ -1,7 +1,7 @@
 //! Programs that do not come from source: binaries, SPIR-V, built-in kernels and raw handles.
 
-use std::sync::Arc;
 use std::fmt;
+use std::sync::Arc;
 
 use super::driver::{self, Raw};
 use super::source::Unit;
@@ -191,7 +191,8 @@ impl SpirvBuilder {
         for (id, value) in &self.constants {
             let (size, start) = (value.len(), value.as_ptr().cast());
             // SAFETY: the devices have OpenCL 2.2, and the value has `size` bytes.
-            let result = unsafe { sys::clSetProgramSpecializationConstant(raw.raw(), *id, size, start) };
+            let result =
+                unsafe { sys::clSetProgramSpecializationConstant(raw.raw(), *id, size, start) };
             if let Err(failure) = result {
                 let details = format!("specialisation constant {id}, given {size} bytes");
                 return Err(Error::from(failure).with_details(details));

@@ -33,7 +33,12 @@ pub(super) struct Part {
 }
 
 impl ProgramObject {
-    fn single(core: &Arc<ContextCore>, raw: Raw, recipe: Option<Arc<Recipe>>, report: Report) -> Self {
+    fn single(
+        core: &Arc<ContextCore>,
+        raw: Raw,
+        recipe: Option<Arc<Recipe>>,
+        report: Report,
+    ) -> Self {
         let raw = Arc::new(raw);
         Self { parts: vec![Part { raw: raw.clone(), recipe }], raw, core: core.clone(), report }
     }

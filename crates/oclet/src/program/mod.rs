@@ -166,7 +166,10 @@ impl Program {
 
     /// A new OpenCL kernel, by the name that the user wrote.
     #[track_caller]
-    pub(crate) fn create_kernel(&self, name: &str) -> Result<(Owned<kind::Kernel>, Arc<Signature>)> {
+    pub(crate) fn create_kernel(
+        &self,
+        name: &str,
+    ) -> Result<(Owned<kind::Kernel>, Arc<Signature>)> {
         let index = self.position(name)?;
         let kernel = driver::create_kernel(&self.0.raw, &self.0.symbols[index]).at_caller()?;
         Ok((kernel, Arc::new(self.0.signatures[index].clone())))
@@ -179,7 +182,8 @@ impl Program {
             return Ok(index);
         }
         let wanted: String = name.chars().take(256).collect::<String>().to_lowercase();
-        let nearest = names().min_by_key(|known| strsim::osa_distance(&known.to_lowercase(), &wanted));
+        let nearest =
+            names().min_by_key(|known| strsim::osa_distance(&known.to_lowercase(), &wanted));
         let advice = match nearest {
             Some(nearest) => {
                 let all = names().collect::<Vec<_>>().join(", ");

@@ -57,7 +57,8 @@ pub(super) mod sealed {
 /// Refuses a define that would not stay one `#define` of one name.
 pub(super) fn check_define(name: &str, value: &str) -> Result<()> {
     let (word, parameters) = name.split_once('(').unwrap_or((name, ")"));
-    let is_list = |list: &str| list.bytes().all(|byte| scan::is_word(byte) || b", .".contains(&byte));
+    let is_list =
+        |list: &str| list.bytes().all(|byte| scan::is_word(byte) || b", .".contains(&byte));
     if !is_identifier(word) || !parameters.strip_suffix(')').is_some_and(is_list) {
         return Err(Error::invalid(format!(
             "cannot define {name:?}: a macro's name is an identifier, such as N or SQUARE(x)"

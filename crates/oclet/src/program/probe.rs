@@ -63,9 +63,11 @@ pub(super) fn data_type<'a>(
 ) -> Option<(DataType, usize, &'a [usize])> {
     let (&[code, element_code, size, align], further) = answer.split_first_chunk()?;
     let decode = |code: usize| numeric_types().nth(code.checked_sub(1)?);
-    let array = decode(element_code)
-        .and_then(|element| Some(DataType::Array(Box::new(element.clone()), size / element.size()?)));
-    let data = decode(code).or(array).unwrap_or(DataType::Struct { name: name.into(), size, align });
+    let array = decode(element_code).and_then(|element| {
+        Some(DataType::Array(Box::new(element.clone()), size / element.size()?))
+    });
+    let data =
+        decode(code).or(array).unwrap_or(DataType::Struct { name: name.into(), size, align });
     Some((data, align, further))
 }
 
@@ -99,7 +101,8 @@ fn preamble(unit: &Unit) -> String {
              #define OCLET_{name}(T, S) {sum}\n#else\n#define OCLET_{name}(T, S)\n#endif"
         );
     }
-    let _ = writeln!(text, "#define OCLET_CODE(T, S) (0{always} OCLET_fp16(T, S) OCLET_fp64(T, S))");
+    let _ =
+        writeln!(text, "#define OCLET_CODE(T, S) (0{always} OCLET_fp16(T, S) OCLET_fp64(T, S))");
     text
 }
 
@@ -209,7 +212,11 @@ fn load(mut fields: Reader) -> Option<Vec<Answer>> {
 
 /// Answers each question. A program without source has no answers, and a linked one has those on
 /// which its objects do not disagree.
-pub(super) fn ask(core: &ContextCore, origin: &Origin, questions: &[Question]) -> Result<Vec<Answer>> {
+pub(super) fn ask(
+    core: &ContextCore,
+    origin: &Origin,
+    questions: &[Question],
+) -> Result<Vec<Answer>> {
     let mut all = Vec::new();
     match origin {
         _ if questions.is_empty() => {}

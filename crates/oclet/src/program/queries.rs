@@ -80,7 +80,9 @@ impl Program {
         match &self.0.origin {
             Origin::Source { recipe, .. } => Ok(String::from_utf8_lossy(recipe.unit.text()).into()),
             Origin::Linked(_) => Ok(String::new()),
-            Origin::Foreign => driver::program_info(&self.0.raw, sys::CL_PROGRAM_SOURCE).at_caller(),
+            Origin::Foreign => {
+                driver::program_info(&self.0.raw, sys::CL_PROGRAM_SOURCE).at_caller()
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
+use super::Origin;
 use super::build::PLACEHOLDER;
 use super::driver::{self, Raw, RawKernel, RawParameter};
 use super::log::RENAME_PREFIX;
@@ -11,7 +12,6 @@ use super::signature::{
     Access, AddressSpace, DataType, ImageKind, Parameter, ParameterKind, Signature,
 };
 use super::source::{Unit, is_identifier};
-use super::Origin;
 use crate::context::ContextCore;
 use crate::error::{ErrorKind, Result};
 use crate::sys;
@@ -108,7 +108,7 @@ impl Types {
     }
 
     fn parameter(&mut self, raw: &RawParameter) -> Parameter {
-        let has = |qualifier: u64| raw.qualifiers & qualifier != 0;
+        let has = |qualifier: u32| raw.qualifiers & u64::from(qualifier) != 0;
         let declared = without_qualifiers(&raw.type_name);
         let access = match raw.access {
             sys::CL_KERNEL_ARG_ACCESS_READ_ONLY => Some(Access::ReadOnly),
@@ -223,7 +223,9 @@ fn built_in(name: &str) -> Option<DataType> {
     let scalar = *Scalar::ALL.iter().find(|scalar| scalar.c_name() == scalar_name)?;
     match &name[scalar_name.len()..] {
         "" => Some(DataType::Scalar(scalar)),
-        lanes @ ("2" | "3" | "4" | "8" | "16") => Some(DataType::Vector(scalar, lanes.parse().ok()?)),
+        lanes @ ("2" | "3" | "4" | "8" | "16") => {
+            Some(DataType::Vector(scalar, lanes.parse().ok()?))
+        }
         _ => None,
     }
 }

@@ -1,1 +1,10 @@
+//! The tests of the library, in one executable.
 
+mod common;
+
+mod buffers;
+mod devices;
+mod errors;
+mod events;
+mod selection;
+mod signatures;

@@ -219,7 +219,11 @@ impl Flattener<'_> {
             condition += if self.files.find(&name, file).is_some() { " 1 " } else { " 0 " };
             copied = span.end;
         }
-        self.unit.push(format!("#{} {condition}{}\n", directive.keyword, &directive.body[copied..]));
+        self.unit.push(format!(
+            "#{} {condition}{}\n",
+            directive.keyword,
+            &directive.body[copied..]
+        ));
         true
     }
 
