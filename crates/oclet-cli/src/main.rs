@@ -1,9 +1,11 @@
 //! The `oclet` command. It uses only the library's public API.
 
 mod commands;
+mod diagnostics;
 mod failure;
 mod options;
 mod output;
+mod source;
 
 use std::process::ExitCode;
 

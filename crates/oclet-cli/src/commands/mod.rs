@@ -1,5 +1,7 @@
 //! The subcommands. Each has a module with its `Args` and a `run`.
 
+mod build;
+mod cache;
 mod completions;
 mod devices;
 mod error;
@@ -15,6 +17,10 @@ pub enum Command {
     Info(info::Args),
     /// Explain an OpenCL status code
     Error(error::Args),
+    /// Compile OpenCL C files and list their kernels, or show their errors
+    Build(build::Args),
+    /// Show or clear the built programs that are kept on disk
+    Cache(cache::Args),
     /// Print completions for a shell
     Completions(completions::Args),
 }
@@ -25,6 +31,8 @@ impl Command {
             Self::Devices(args) => devices::run(args),
             Self::Info(args) => info::run(args),
             Self::Error(args) => error::run(args),
+            Self::Build(args) => build::run(args),
+            Self::Cache(args) => cache::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }
