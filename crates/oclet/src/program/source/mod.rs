@@ -6,13 +6,13 @@
 
 mod files;
 mod flatten;
-pub(super) mod scan;
 mod unit;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(super) use flatten::flatten;
+pub(super) use oclet_scan as scan;
 pub(super) use unit::{Place, Unit};
 
 /// The most bytes in a program, counting a header each time that it is included.

@@ -1,13 +1,13 @@
 //! Finds the directives of OpenCL C text, and the places where a header may be.
 //!
-//! `oclet-macros` compiles this file too, so that `kernels!` embeds exactly the headers that a build
-//! looks for. It must use nothing but `std`.
+//! This is a part of oclet with no stable API. The library and its macros share it, so that
+//! `kernels!` embeds exactly the headers that a build looks for.
 
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 /// Drops a byte-order mark and DOS's end-of-file mark, and ends every line with `\n`.
-pub(crate) fn clean(bytes: &[u8]) -> Vec<u8> {
+pub fn clean(bytes: &[u8]) -> Vec<u8> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
     let bytes = bytes.strip_suffix(b"\x1A").unwrap_or(bytes);
     let mut text = Vec::with_capacity(bytes.len() + 1);
@@ -26,8 +26,8 @@ pub(crate) fn clean(bytes: &[u8]) -> Vec<u8> {
 
 /// The bytes of a cleaned text and their offsets, with continued lines joined and each comment
 /// turned into one blank.
-#[derive(Clone)]
-pub(crate) struct Code<'a> {
+#[derive(Clone, Debug)]
+pub struct Code<'a> {
     text: &'a [u8],
     at: usize,
     quote: Option<u8>,
@@ -36,7 +36,8 @@ pub(crate) struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    pub(crate) fn new(text: &'a [u8]) -> Self {
+    /// Starts at the beginning of `text`.
+    pub fn new(text: &'a [u8]) -> Self {
         Self { text, at: 0, quote: None, escaped: false, open_comment: None }
     }
 
@@ -94,29 +95,30 @@ impl Iterator for Code<'_> {
 
 /// A line that starts with `#`.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Directive {
+pub struct Directive {
     /// `include`, `ifdef` and so on.
-    pub(crate) keyword: String,
+    pub keyword: String,
     /// What follows the keyword, on one line and without comments.
-    pub(crate) body: String,
+    pub body: String,
     /// The offset of the body.
-    pub(crate) body_at: usize,
+    pub body_at: usize,
     /// The whole of its lines.
-    pub(crate) span: Range<usize>,
+    pub span: Range<usize>,
 }
 
 /// What the preprocessor would see in one file, in every branch of its conditions.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Scan {
-    pub(crate) directives: Vec<Directive>,
+pub struct Scan {
+    /// The directives, in order.
+    pub directives: Vec<Directive>,
     /// From the first line to the last that holds anything but comments.
-    pub(crate) content: Option<Range<usize>>,
+    pub content: Option<Range<usize>>,
     /// The offset of a comment that never ends.
-    pub(crate) open_comment: Option<usize>,
+    pub open_comment: Option<usize>,
 }
 
 /// Scans a text that has been through [`clean`].
-pub(crate) fn scan(text: &[u8]) -> Scan {
+pub fn scan(text: &[u8]) -> Scan {
     let mut scan = Scan::default();
     let mut code = Code::new(text);
     let mut line = Vec::new();
@@ -148,20 +150,22 @@ pub(crate) fn scan(text: &[u8]) -> Scan {
 }
 
 /// Whether a byte can be part of an identifier or a number.
-pub(crate) fn is_word(byte: u8) -> bool {
+pub fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
 }
 
 /// `"name"` or `<name>`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct HeaderName {
-    pub(crate) path: PathBuf,
-    pub(crate) quoted: bool,
+pub struct HeaderName {
+    /// What stands between the delimiters.
+    pub path: PathBuf,
+    /// Whether those are quotes.
+    pub quoted: bool,
 }
 
 impl HeaderName {
     /// Reads the name that `text` starts with, and returns the rest too.
-    pub(crate) fn parse(text: &str) -> Option<(Self, &str)> {
+    pub fn parse(text: &str) -> Option<(Self, &str)> {
         let quoted = text.starts_with('"');
         let (name, rest) =
             text.strip_prefix(['"', '<'])?.split_once(if quoted { '"' } else { '>' })?;
@@ -170,7 +174,7 @@ impl HeaderName {
     }
 
     /// The paths to try, in order: beside the including file if quoted, then in each folder.
-    pub(crate) fn candidates(&self, includer: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
+    pub fn candidates(&self, includer: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
         let beside = includer.parent().filter(|_| self.quoted || self.path.is_absolute());
         let folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
         folders.map(|folder| folder.join(&self.path).components().collect()).collect()
@@ -178,7 +182,7 @@ impl HeaderName {
 }
 
 /// Each `__has_include(name)` in a condition, with its place there.
-pub(crate) fn has_includes(condition: &str) -> Vec<(Range<usize>, HeaderName)> {
+pub fn has_includes(condition: &str) -> Vec<(Range<usize>, HeaderName)> {
     const OPERATOR: &str = "__has_include";
     let mut found = Vec::new();
     let mut start = 0;
@@ -195,7 +199,7 @@ pub(crate) fn has_includes(condition: &str) -> Vec<(Range<usize>, HeaderName)> {
 }
 
 /// A path without `.` and with `..` resolved by its text. Headers in memory are found by this.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {
