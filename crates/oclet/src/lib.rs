@@ -21,6 +21,8 @@ mod memory;
 
 mod program;
 
+mod kernel;
+
 pub use context::Context;
 pub use device::{
     AffinityDomain, AtomicCapabilities, Device, DeviceClass, DeviceEnqueueCapabilities, DeviceId,
@@ -30,6 +32,9 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Maybe, Result, ResultExt, Status};
 pub use info::{InfoEntry, InfoUnit, InfoValue, NameVersion, PciAddress, Uuid, Version};
+pub use kernel::{
+    Call, Extent, Kernel, KernelArg, KernelArgs, Local, NdRange, Null, ReadOnly, Untyped,
+};
 pub use memory::{
     AsView, AsViewMut, Base, Buffer, HostArray, Mapped, MappedMut, MemoryFlags, MemoryObject,
     MemoryType, Pending, PendingFuture, Pinned, Pool, PoolStatistics, Rect, View, ViewMut,

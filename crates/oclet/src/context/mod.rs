@@ -167,6 +167,12 @@ queries! {
     }
 }
 
+impl AsRef<Self> for Context {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 impl PartialEq for Context {
     fn eq(&self, other: &Self) -> bool {
         self.as_raw() == other.as_raw()

@@ -6,5 +6,6 @@ mod buffers;
 mod devices;
 mod errors;
 mod events;
+mod launches;
 mod selection;
 mod signatures;

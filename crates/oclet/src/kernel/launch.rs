@@ -1,0 +1,265 @@
+//! Sets the arguments and enqueues the kernel.
+
+use std::{fmt, ptr};
+
+use super::argument::{Argument, Value};
+use super::geometry::GroupLimits;
+use super::range::Extent;
+use super::stand_in::StandIn;
+use super::{Kernel, KernelArgs, NdRange};
+use crate::memory::Span;
+use crate::queue::{Command, CommandKind, enqueue};
+use crate::sync::lock;
+use crate::sys::{self, Failure};
+use crate::{AddressSpace, Error, Event, ParameterKind, Queue, Result, ResultExt};
+
+/// A kernel with its arguments. Nothing happens until it is launched.
+#[must_use = "a call does nothing until it is launched"]
+pub struct Call<'k, A> {
+    kernel: &'k Kernel,
+    arguments: A,
+}
+
+impl<'k, A: KernelArgs> Call<'k, A> {
+    pub(super) fn new(kernel: &'k Kernel, arguments: A) -> Self {
+        Self { kernel, arguments }
+    }
+
+    /// Checks the arguments and the range, and enqueues the kernel. It does not wait.
+    ///
+    /// The kernel runs after the earlier commands that use the same memory, on whatever queue.
+    ///
+    /// # Safety
+    ///
+    /// With these arguments and this range the kernel has no undefined behaviour. It stays within
+    /// its arrays, writes only to those passed by `&mut`, has no data races, and brings all
+    /// work-items of a group to each barrier. If the signature [is not
+    /// checked](crate::Signature::is_checked), each argument is also of the kind that it takes.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn launch(self, queue: &Queue, range: impl Into<NdRange>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.submit(queue, range.into(), false) }.map(drop)
+    }
+
+    /// Like [`launch`](Self::launch), and returns an event that ends when the results are in place.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    #[track_caller]
+    pub unsafe fn launch_with_event(
+        self,
+        queue: &Queue,
+        range: impl Into<NdRange>,
+    ) -> Result<Event> {
+        // SAFETY: the caller's promise.
+        match unsafe { self.submit(queue, range.into(), true) }? {
+            Some(event) => Ok(event),
+            None => queue.marker(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    #[inline]
+    #[track_caller]
+    unsafe fn submit(
+        self,
+        queue: &Queue,
+        range: NdRange,
+        wants_event: bool,
+    ) -> Result<Option<Event>> {
+        let Self { kernel, arguments } = self;
+        let launch = Launch { kernel, queue, range, wants_event };
+        // SAFETY: the caller's promise.
+        let outcome = arguments.with_arguments(|arguments| unsafe { launch.run(arguments) });
+        outcome.map_err(|error| error.with_details(kernel.name())).at_caller()
+    }
+}
+
+impl<A> fmt::Debug for Call<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("kernel", self.kernel).finish_non_exhaustive()
+    }
+}
+
+/// The part of a launch that does not depend on the arguments' types.
+struct Launch<'a> {
+    kernel: &'a Kernel,
+    queue: &'a Queue,
+    range: NdRange,
+    wants_event: bool,
+}
+
+impl Launch<'_> {
+    /// Returns the kernel's event if one is wanted and the kernel is the launch's last command.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Call::launch`].
+    unsafe fn run(mut self, arguments: &[Argument]) -> Result<Option<Event>> {
+        let Self { kernel, queue, .. } = self;
+        kernel.check(arguments.iter().map(|argument| argument.offer))?;
+        queue.check_context(kernel.program().core(), "the kernel")?;
+        let limits = kernel.limits(queue.device())?;
+        self.range = limits.resolve(queue.device(), self.range)?;
+        let needs_stand_ins = self.check_memory(arguments, limits)?;
+        if self.range.global.values.contains(&0) {
+            return Ok(None);
+        }
+        // SAFETY: the checks above, and the caller's promise.
+        unsafe {
+            if needs_stand_ins {
+                self.enqueue_with_stand_ins(arguments)
+            } else {
+                self.enqueue(arguments)
+            }
+        }
+    }
+
+    /// Checks contexts and sizes. Returns whether any argument needs a stand-in.
+    #[inline]
+    fn check_memory(&self, arguments: &[Argument], limits: &GroupLimits) -> Result<bool> {
+        let device = self.queue.device();
+        let (mut local_bytes, mut needs_stand_ins) = (0u64, false);
+        for (index, argument) in arguments.iter().enumerate() {
+            if let Value::Local(bytes) = argument.value {
+                local_bytes = local_bytes.saturating_add(bytes as u64);
+            } else if let Some(span) = argument.span() {
+                self.check_array(index, span).map_err(|error| self.blame(index, error))?;
+                needs_stand_ins |= self.part(index, argument).is_some();
+            }
+        }
+        let (own, limit) = (limits.own_local_bytes, device.limits().local_mem_size);
+        if local_bytes.saturating_add(own) > limit {
+            return Err(Error::invalid(format!(
+                "needs {local_bytes} bytes of local memory for its arguments and {own} for its \
+                 variables, but a work-group on {device} has {limit}"
+            )));
+        }
+        Ok(needs_stand_ins)
+    }
+
+    #[inline]
+    fn check_array(&self, index: usize, span: Span) -> Result<()> {
+        span.on(self.queue)?;
+        if !self.overflows_constant(index, span.bytes) {
+            return Ok(());
+        }
+        let (bytes, device) = (span.bytes, self.queue.device());
+        Err(Error::invalid(format!(
+            "the buffer has {bytes} bytes, but a `constant` one on {device} holds at most {}; \
+             declare the pointer `global const`",
+            device.limits().max_constant_buffer_size
+        )))
+    }
+
+    #[inline]
+    fn overflows_constant(&self, index: usize, bytes: usize) -> bool {
+        let kind = self.kernel.signature().parameters()[index].kind();
+        matches!(kind, ParameterKind::Pointer { space: AddressSpace::Constant, .. })
+            && bytes as u64 > self.queue.device().limits().max_constant_buffer_size
+    }
+
+    /// The buffer and span of an argument for which the whole buffer will not do.
+    #[inline]
+    fn part<'a>(&self, index: usize, argument: &Argument<'a>) -> Option<(sys::cl_mem, Span<'a>)> {
+        let Value::Array(span) = argument.value else { return None };
+        let allocation = span.allocation.filter(|_| span.bytes > 0)?;
+        // A block from the pool can be larger than its buffer.
+        (!span.is_whole || self.overflows_constant(index, allocation.capacity))
+            .then(|| (allocation.raw(), span))
+    }
+
+    /// # Safety
+    ///
+    /// As for `enqueue`, but arrays may be parts of buffers.
+    #[cold]
+    unsafe fn enqueue_with_stand_ins(&self, originals: &[Argument]) -> Result<Option<Event>> {
+        let mut stand_ins = Vec::new();
+        for (index, original) in originals.iter().enumerate() {
+            if let Some((parent, span)) = self.part(index, original) {
+                stand_ins.push((index, StandIn::new(self.queue, parent, span)?));
+            }
+        }
+        let mut arguments = originals.to_vec();
+        for (index, stand_in) in &stand_ins {
+            stand_in.replace(&mut arguments[*index]);
+        }
+        // SAFETY: the caller's promise, as each stand-in holds the elements of its original.
+        let mut event = unsafe { self.enqueue(&arguments) }?;
+        for (index, stand_in) in &stand_ins {
+            if stand_in.write_back(self.queue, &originals[*index])? {
+                event = None;
+            }
+        }
+        Ok(event)
+    }
+
+    /// # Safety
+    ///
+    /// The arguments and the range have been checked, and the kernel is as [`Call::launch`] demands.
+    #[inline]
+    unsafe fn enqueue(&self, arguments: &[Argument]) -> Result<Option<Event>> {
+        let Self { kernel, queue, range, wants_event } = self;
+        let usages = arguments
+            .iter()
+            .filter_map(|argument| Some(argument.span()?.allocation?.usage(argument.writes())));
+        let bytes = arguments.iter().filter_map(Argument::span).map(|span| span.bytes).sum();
+        let command = Command { name: kernel.name(), kind: CommandKind::Kernel, bytes };
+        let pointer = |extent: Option<&Extent>| extent.map_or(ptr::null(), |e| e.values.as_ptr());
+
+        let _turn = lock(&kernel.0.turn);
+        for (index, argument) in arguments.iter().enumerate() {
+            // SAFETY: it is our turn, and the argument is of its parameter's kind.
+            unsafe { set(kernel.as_raw(), index as u32, argument.value) }
+                .map_err(|failure| self.blame(index, failure.into()))?;
+        }
+        // SAFETY: every argument is set and still borrowed, and each extent has three values.
+        let enqueue = unsafe {
+            enqueue!(clEnqueueNDRangeKernel(
+                kernel.as_raw(),
+                range.global.dimensions as u32,
+                pointer(range.offset.as_ref()),
+                pointer(Some(&range.global)),
+                pointer(range.local.as_ref()),
+            ))
+        };
+        if *wants_event {
+            queue.timeline().submit_with_event(command, usages, enqueue).map(Some)
+        } else {
+            queue.timeline().submit(command, usages, enqueue).map(|()| None)
+        }
+    }
+
+    #[cold]
+    fn blame(&self, index: usize, error: Error) -> Error {
+        let parameter = &self.kernel.signature().parameters()[index];
+        error.with_details(format!("argument {index}, for `{parameter}`"))
+    }
+}
+
+/// # Safety
+///
+/// Nobody else uses the live kernel, and its parameter `index` takes this kind of value.
+#[inline]
+unsafe fn set(kernel: sys::cl_kernel, index: u32, value: Value) -> Result<(), Failure> {
+    let handle: sys::cl_mem;
+    let (size, pointer) = match value {
+        Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+        Value::Local(bytes) => (bytes, ptr::null()),
+        _ => {
+            handle = match value {
+                Value::SubBuffer(handle, _) => handle,
+                Value::Array(Span { allocation: Some(allocation), .. })
+                | Value::Base(Span { allocation: Some(allocation), .. }) => allocation.raw(),
+                _ => ptr::null_mut(),
+            };
+            (size_of_val(&handle), (&raw const handle).cast())
+        }
+    };
+    // SAFETY: the caller's promise. The call copies `size` bytes, or none from a null pointer.
+    unsafe { sys::clSetKernelArg(kernel, index, size, pointer) }
+}

@@ -1,0 +1,52 @@
+//! Gives a kernel a pointer into the middle of a buffer.
+//!
+//! OpenCL takes only whole memory objects. So a part becomes a sub-buffer, or a temporary copy if
+//! it does not start where a sub-buffer may.
+
+use super::argument::{Argument, Value};
+use crate::memory::Span;
+use crate::sys::{self, Owned, kind};
+use crate::{AsView, Buffer, Queue, Result};
+
+/// What the kernel gets in the place of one argument.
+pub(super) enum StandIn {
+    SubBuffer(Owned<kind::Memory>),
+    Copy(Buffer<u8>),
+}
+
+impl StandIn {
+    /// `span` is not empty, and of the queue's context.
+    pub(super) fn new(queue: &Queue, parent: sys::cl_mem, span: Span) -> Result<Self> {
+        if !span.offset.is_multiple_of(queue.device().limits().base_address_alignment) {
+            // SAFETY: all of it is written on the next line.
+            let copy = unsafe { queue.uninit::<u8>(span.bytes) }?;
+            queue.copy_span(span, copy.as_view().span)?;
+            return Ok(Self::Copy(copy));
+        }
+        let region = sys::cl_buffer_region { origin: span.offset, size: span.bytes };
+        let (how, region) = (sys::CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
+        // SAFETY: the region is aligned and within the live buffer, and the call copies it.
+        Ok(Self::SubBuffer(unsafe { sys::clCreateSubBuffer(parent, 0, how, region) }?))
+    }
+
+    /// Makes `argument` pass this in its place.
+    pub(super) fn replace<'a>(&'a self, argument: &mut Argument<'a>) {
+        match (self, argument.span()) {
+            (Self::Copy(copy), _) => argument.value = Value::Array(copy.as_view().span),
+            (Self::SubBuffer(handle), Some(span)) => {
+                argument.value = Value::SubBuffer(handle.raw(), span);
+            }
+            (Self::SubBuffer(_), None) => {}
+        }
+    }
+
+    /// Brings back what the kernel wrote to a copy. Returns whether that took a command.
+    pub(super) fn write_back(&self, queue: &Queue, original: &Argument) -> Result<bool> {
+        match (self, original.span()) {
+            (Self::Copy(copy), Some(span)) if original.writes() => {
+                queue.copy_span(copy.as_view().span, span).map(|()| true)
+            }
+            _ => Ok(false),
+        }
+    }
+}
