@@ -126,7 +126,7 @@ pub fn scan(text: &[u8]) -> Scan {
         let start = code.clone();
         line.clear();
         line.extend(code.by_ref().map(|(_, byte)| byte).take_while(|&byte| byte != b'\n'));
-        let (span, content) = (start.at..code.at, line.trim_ascii_start());
+        let (span, content) = (start.at..code.at, skip_blanks(&line));
         if content.is_empty() {
             continue;
         }
@@ -135,9 +135,10 @@ pub fn scan(text: &[u8]) -> Scan {
         let Some(rest) = signs.iter().find_map(|sign| content.strip_prefix(*sign)) else {
             continue;
         };
-        let rest = rest.trim_ascii_start();
-        let (keyword, rest) = rest.split_at(rest.iter().take_while(|&&b| is_word(b)).count());
-        let body = rest.trim_ascii_start();
+        let rest = skip_blanks(rest);
+        let keyword_len = rest.iter().take_while(|&&byte| byte.is_ascii() && is_word(byte)).count();
+        let (keyword, rest) = rest.split_at(keyword_len);
+        let body = skip_blanks(rest);
         scan.directives.push(Directive {
             keyword: String::from_utf8_lossy(keyword).into_owned(),
             body: String::from_utf8_lossy(body.trim_ascii_end()).into_owned(),
@@ -147,6 +148,12 @@ pub fn scan(text: &[u8]) -> Scan {
     }
     scan.open_comment = code.open_comment;
     scan
+}
+
+/// Compilers skip the no-break spaces of code that was pasted from a web page too.
+fn skip_blanks(line: &[u8]) -> &[u8] {
+    let text = line.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    &line[text.len() - text.trim_start().len()..]
 }
 
 /// Whether a byte can be part of an identifier or a number.

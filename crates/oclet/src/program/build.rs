@@ -56,24 +56,48 @@ impl Plan {
         while expansions.len() <= MAX_EXPANSIONS {
             let mut unit = source::flatten(&self.inputs, &expansions)?;
             stamp(core, &mut unit);
-            let (options, cache) = (self.options.clone(), self.cache.clone());
-            let recipe = Arc::new(Recipe { unit, options, cache });
+            let cache = self.cache.clone().filter(|_| !unit.looks_at_disk);
+            let recipe = Arc::new(Recipe { unit, options: self.options.clone(), cache });
+            let slot =
+                recipe.unit.asks_for_names.then(|| recipe.slot(core, Unit::INCLUDE)).flatten();
+            let known = slot.and_then(|(cache, key)| {
+                let mut fields = cache.load(key)?;
+                Some((fields.number()?.try_into().ok()?, fields.text()?))
+            });
+            let is_new = |(number, _): &(usize, String)| !expansions.contains_key(number);
+            if let Some((number, name)) = known.filter(is_new) {
+                expansions.insert(number, name);
+                continue;
+            }
             let error = match compile(&recipe) {
                 Ok(compiled) => return Ok(compiled),
                 Err(error) => error,
             };
-            // Only the first answer holds: its header may change what later macros stand for.
-            let answer = log::entries(error.build_log().unwrap_or(""), &recipe.unit)
-                .filter_map(|entry| log::tagged(&entry, Unit::INCLUDE))
-                .min_by_key(|(number, _)| *number)
-                .filter(|(number, _)| !expansions.contains_key(number));
-            let Some((number, text)) = answer else { return Err(error) };
-            expansions.insert(number, text.trim().to_owned());
+            let Some((number, name)) = first_expansion(&error, &recipe.unit).filter(is_new) else {
+                return Err(error);
+            };
+            if let Some((cache, key)) = slot {
+                let mut fields = Writer::default();
+                fields.number(number as u64);
+                fields.bytes(&name);
+                let label = format!("a header's name in {}", recipe.unit.label);
+                cache.store(key, [&label, &device_names(core)], &fields);
+            }
+            expansions.insert(number, name);
         }
         Err(Error::invalid(format!(
             "more than {MAX_EXPANSIONS} includes compute their header's name; write the names out"
         )))
     }
+}
+
+/// The number of the first include that the compiler expanded, and the name that it found.
+///
+/// Only the first answer holds: its header may change what later macros stand for.
+fn first_expansion(error: &Error, unit: &Unit) -> Option<(usize, String)> {
+    let entries = log::entries(error.build_log()?, unit);
+    let (number, name) = entries.filter_map(|entry| log::tagged(&entry, Unit::INCLUDE)).min()?;
+    Some((number, name.trim().into()))
 }
 
 /// Puts the unit's hash among its tokens. PoCL's own cache looks at nothing else, and after an edit
@@ -106,6 +130,8 @@ impl Recipe {
             key.bytes(device.driver_version().ok()?);
             key.bytes(device.platform().version().ok()?);
             key.bytes(device.extensions().ok()?);
+            // Virtual machines give CPUs with different instruction sets one name.
+            key.number(device.native_vector_width_char().unwrap_or(0).into());
         }
         Some((cache, key.hash()))
     }

@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 const MAGIC: &[u8] = b"oclet program 1\n";
 const EXTENSION: &str = "oclet";
-const TEMPORARY_PREFIX: &str = ".oclet-";
+const TEMPORARY_EXTENSION: &str = "oclet-part";
 const DEFAULT_LIMIT: u64 = 256 << 20;
 
 /// Small entries count as this size, which bounds their number and so the time to list them.
@@ -199,7 +199,8 @@ impl ProgramCache {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(&self.dir)?;
-        let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(&self.dir)?;
+        let mut file =
+            tempfile::NamedTempFile::with_suffix_in(format!(".{TEMPORARY_EXTENSION}"), &self.dir)?;
         file.write_all(entry)?;
         // The file system's clock is coarser than the one that `load` stamps with.
         file.as_file().set_modified(SystemTime::now())?;
@@ -234,7 +235,7 @@ fn is_entry(path: &Path) -> bool {
 }
 
 fn is_temporary(path: &Path) -> bool {
-    path.file_name().and_then(|name| name.to_str()).is_some_and(|n| n.starts_with(TEMPORARY_PREFIX))
+    path.extension().is_some_and(|extension| extension == TEMPORARY_EXTENSION)
 }
 
 /// An entry is code that will run, so in a shared folder only the user's own are trusted.

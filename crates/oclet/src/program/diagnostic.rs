@@ -58,16 +58,15 @@ impl Diagnostic {
     }
 
     pub(super) fn at(unit: &Unit, place: Place, severity: Severity, message: String) -> Self {
-        let line = unit.line(place);
+        let line = unit.line(place).filter(|line| line.len() <= MAX_LINE_SHOWN);
         // Compilers count bytes, and editors characters.
         let before = line.and_then(|line| line.get(..place.column.checked_sub(1)?));
         let column = before.map(|bytes| String::from_utf8_lossy(bytes).chars().count() + 1);
-        let shown = line.filter(|line| line.len() <= MAX_LINE_SHOWN);
         let position = Position {
             file: unit.path(place.file).into(),
             line: place.line,
             column: column.unwrap_or(place.column),
-            text: shown.map(|line| String::from_utf8_lossy(line).into_owned()),
+            text: line.map(|line| String::from_utf8_lossy(line).into_owned()),
         };
         Self { severity, message, position: Some(position) }
     }

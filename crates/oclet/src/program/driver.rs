@@ -89,15 +89,15 @@ impl Attempt {
     pub(super) fn into_logs(self, unit: &Unit, label: &str) -> Result<Vec<String>> {
         let Err(failure) = self.result else { return Ok(self.logs) };
         let Failure::Status { call, code } = failure else { return Err(failure.into()) };
+        let refusal = || format!("the driver refused one of the options '{}'", self.options);
         let reason = match code {
+            _ if self.logs.iter().any(|log| log.contains(log::MESA_REFUSAL)) => refusal(),
             sys::CL_BUILD_PROGRAM_FAILURE
             | sys::CL_COMPILE_PROGRAM_FAILURE
             | sys::CL_LINK_PROGRAM_FAILURE => format!("{call} failed, and its log gives no reason"),
             sys::CL_INVALID_BUILD_OPTIONS
             | sys::CL_INVALID_COMPILER_OPTIONS
-            | sys::CL_INVALID_LINKER_OPTIONS => {
-                format!("the driver refused one of the options '{}'", self.options)
-            }
+            | sys::CL_INVALID_LINKER_OPTIONS => refusal(),
             _ => return Err(Error::from(failure).with_details(label)),
         };
         let error = log::report(&self.logs, unit, Some(&reason)).into_error(label);

@@ -71,6 +71,11 @@ impl ProgramObject {
         driver::binaries(&self.core, &self.raw).at_caller()
     }
 
+    /// The OpenCL handle. It stays valid while this object or a clone of it lives.
+    pub fn as_raw(&self) -> sys::cl_program {
+        self.raw.raw()
+    }
+
     /// The compiler's warnings.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.report.diagnostics

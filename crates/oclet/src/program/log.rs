@@ -14,6 +14,9 @@ use super::source::{Place, Unit};
 /// What PoCL puts before the user's names where they match a built-in function.
 pub(super) const RENAME_PREFIX: &str = "_cl_";
 
+/// All that Mesa says of an option that it does not know.
+pub(super) const MESA_REFUSAL: &str = "Couldn't create Clang invocation";
+
 /// Past this many, more diagnostics help nobody. The log still has them.
 const MAX_DIAGNOSTICS: usize = 1000;
 
@@ -25,7 +28,8 @@ const SEVERITIES: [(&str, Severity); 4] = [
 ];
 
 /// How the lines start in which drivers report progress, or say only that the build failed.
-const CHATTER: [&str; 14] = [
+const CHATTER: &[&str] = &[
+    MESA_REFUSAL,
     "Compilation ",
     "Linking started",
     "Linking done",
@@ -167,7 +171,8 @@ fn without_flag(message: &str) -> &str {
     message.rsplit_once(" [-W").filter(|_| message.ends_with(']')).map_or(message, |(text, _)| text)
 }
 
-fn restore_names(message: &str, written: &HashSet<&[u8]>) -> String {
+/// Undoes PoCL's renaming, except of the words that the user has `written` so.
+pub(super) fn restore_names(message: &str, written: &HashSet<&[u8]>) -> String {
     let is_gap = |c: char| c.is_ascii() && !is_word(c as u8);
     let restore = |piece| match str::strip_prefix(piece, RENAME_PREFIX) {
         Some(name) if !written.contains(piece.trim_end_matches(is_gap).as_bytes()) => name,

@@ -38,10 +38,19 @@ pub(super) mod sealed {
 
     to_c! {
         str, String, std::borrow::Cow<'_, str>, crate::types::Scalar => |text| text.to_string();
-        i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |number| number.to_string();
+        i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |number| integer(*number as i128);
         bool => |flag| u8::from(*flag).to_string();
         f32 => |number| float(f64::from(*number), format!("{number:?}f"));
         f64 => |number| float(*number, format!("{number:?}"));
+    }
+
+    /// Without a suffix where C allows it, so that `float##N` works.
+    fn integer(value: i128) -> String {
+        match i64::try_from(value) {
+            Ok(i64::MIN) => format!("({}L - 1)", i64::MIN + 1),
+            Ok(_) => value.to_string(),
+            Err(_) => format!("{value}UL"),
+        }
     }
 
     fn float(value: f64, literal: String) -> String {
@@ -85,11 +94,15 @@ pub(super) fn parse(options: &[String], mut inputs: Option<&mut Inputs>) -> Resu
     let mut words = words.into_iter();
     let mut flags = Vec::new();
     while let Some(word) = words.next() {
-        let (Some(flag @ ("-D" | "-I")), Some(inputs)) = (word.get(..2), inputs.as_deref_mut())
-        else {
+        let Some(flag @ ("-D" | "-I")) = word.get(..2) else {
             check_flag(&word)?;
             flags.push(word);
             continue;
+        };
+        let Some(inputs) = inputs.as_deref_mut() else {
+            return Err(Error::invalid(format!(
+                "{flag} has no effect on compiled code; give it when the source is compiled"
+            )));
         };
         let value = match &word[2..] {
             "" => words.next().filter(|next| !next.is_empty() && !next.starts_with('-')),

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::Origin;
 use super::build::PLACEHOLDER;
 use super::driver::{self, Raw, RawKernel, RawParameter};
-use super::log::RENAME_PREFIX;
+use super::log::{RENAME_PREFIX, restore_names};
 use super::probe::{self, Answer, Question};
 use super::signature::{
     Access, AddressSpace, DataType, ImageKind, Parameter, ParameterKind, Signature,
@@ -39,17 +39,17 @@ pub(super) fn read_kernels(
     let mut kernels = driver::kernels(core, program, |name| !name.starts_with(PLACEHOLDER))?;
     let words = || units.iter().flat_map(|unit| unit.words());
     let written: LazyCell<HashSet<&[u8]>, _> = LazyCell::new(|| words().collect());
-    let restore = |name: &mut String| {
-        if name.starts_with(RENAME_PREFIX)
-            && driver::vendor(core) == "pocl"
-            && !written.contains(name.as_bytes())
-        {
-            name.drain(..RENAME_PREFIX.len());
+    let restore = |text: &mut String| {
+        if text.contains(RENAME_PREFIX) && driver::vendor(core) == "pocl" {
+            *text = restore_names(text, &written);
         }
     };
     for kernel in &mut kernels {
         restore(&mut kernel.name);
-        kernel.parameters.iter_mut().for_each(|parameter| restore(&mut parameter.name));
+        for parameter in &mut kernel.parameters {
+            restore(&mut parameter.name);
+            restore(&mut parameter.type_name);
+        }
     }
     // Intel lists kernels in an order of its own.
     let mut positions = HashMap::new();

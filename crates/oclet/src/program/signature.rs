@@ -104,7 +104,14 @@ impl fmt::Display for Parameter {
         }
         let volatile = if self.is_volatile { "volatile " } else { "" };
         let restrict = if self.is_restrict { " restrict" } else { "" };
-        write!(f, "{volatile}{}{restrict} {}", self.declared, self.name)
+        let (name, declared) = (&self.name, &self.declared);
+        match declared.strip_suffix('*').and_then(|target| target.split_once('[')) {
+            Some((element, lengths)) => {
+                let name = format!("{restrict} {name}");
+                write!(f, "{volatile}{element} (*{})[{lengths}", name.trim_start())
+            }
+            None => write!(f, "{volatile}{declared}{restrict} {name}"),
+        }
     }
 }
 

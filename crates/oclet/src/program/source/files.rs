@@ -32,13 +32,15 @@ pub(super) struct Files<'a> {
     in_memory: HashMap<PathBuf, &'a Input>,
     /// Files on disk by their true path, and headers in memory by their name.
     loaded: HashMap<(bool, PathBuf), Rc<File>>,
+    /// Why a file could not be read, so that it is tried once however often it is included.
+    refused: HashMap<(bool, PathBuf), (ErrorKind, String)>,
 }
 
 impl<'a> Files<'a> {
     pub(super) fn new(inputs: &'a Inputs) -> Self {
         let texts = inputs.sources.iter().chain(&inputs.headers).filter(|i| i.text.is_some());
         let in_memory = texts.map(|input| (scan::normalize(&input.path), input)).collect();
-        Self { inputs, in_memory, loaded: HashMap::new() }
+        Self { inputs, in_memory, loaded: HashMap::new(), refused: HashMap::new() }
     }
 
     /// The first of the places where a header may be that has it.
@@ -86,7 +88,12 @@ impl<'a> Files<'a> {
         if let Some(file) = self.loaded.get(&identity) {
             return Ok(file.clone());
         }
-        let text = read(input)?;
+        if let Some((kind, message)) = self.refused.get(&identity) {
+            return Err(Error::new(*kind, message));
+        }
+        let text = read(input).inspect_err(|error| {
+            self.refused.insert(identity.clone(), (error.kind(), error.message().into()));
+        })?;
         let scan = scan::scan(&text);
         let file = Rc::new(File {
             id: unit.add_file(&input.path, text.clone()),

@@ -20,6 +20,11 @@ use crate::program::diagnostic::{Diagnostic, Report, Severity};
 /// each type, and again for each width, needs three.
 const MAX_REENTRY: usize = 3;
 
+/// A macro with a longer value is not the name of a header.
+const MAX_PATH: usize = 1024;
+
+const HAS_INCLUDE: &str = "__has_include";
+
 /// Makes the unit. `expansions` holds what the compiler said that numbered include macros stand for.
 pub(crate) fn flatten(inputs: &Inputs, expansions: &HashMap<usize, String>) -> Result<Unit> {
     if inputs.sources.is_empty() {
@@ -198,7 +203,9 @@ impl Flattener<'_> {
             let value = value.trim_start();
             let certain = self.branches.is_empty()
                 || self.values.get(name).is_none_or(|earlier| earlier.as_deref() == Some(value));
-            self.values.insert(name.into(), certain.then(|| value.into()));
+            let is_kept = certain && value.len() <= MAX_PATH;
+            self.values.insert(name.into(), is_kept.then(|| value.into()));
+            self.unit.looks_at_disk |= value.contains(HAS_INCLUDE);
         } else if directive.keyword == "undef" {
             self.undefined.insert(name.into());
             if let Some(file) = self.guards.get(name) {
@@ -209,22 +216,32 @@ impl Flattener<'_> {
 
     /// Answers `__has_include` for the compiler, which cannot see the include folders.
     fn write_has_includes(&mut self, file: &File, directive: &Directive) -> bool {
-        let tests = scan::has_includes(&directive.body);
-        if tests.is_empty() {
-            return false;
-        }
+        let body = self.spell_out_has_includes(&directive.body);
         let (mut condition, mut copied) = (String::new(), 0);
-        for (span, name) in tests {
-            condition += &directive.body[copied..span.start];
+        for (span, name) in scan::has_includes(&body) {
+            condition += &body[copied..span.start];
             condition += if self.files.find(&name, file).is_some() { " 1 " } else { " 0 " };
             copied = span.end;
         }
-        self.unit.push(format!(
-            "#{} {condition}{}\n",
-            directive.keyword,
-            &directive.body[copied..]
-        ));
-        true
+        condition += &body[copied..];
+        self.unit.looks_at_disk |= calls_has_include(&condition);
+        if copied > 0 {
+            self.unit.push(format!("#{} {condition}\n", directive.keyword));
+        }
+        copied > 0
+    }
+
+    /// Puts the value of the macro into each `__has_include(MACRO)`.
+    fn spell_out_has_includes(&self, condition: &str) -> String {
+        let mut pieces = condition.split(HAS_INCLUDE);
+        let mut spelled = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.trim_start().strip_prefix('(').map(|inner| split_word(inner.trim_start())) {
+                Some((word, rest)) => spelled.extend([HAS_INCLUDE, "(", self.value_of(word), rest]),
+                None => spelled.extend([HAS_INCLUDE, piece]),
+            }
+        }
+        spelled
     }
 
     fn write_include(&mut self, includer: &File, directive: &Directive) -> Result<()> {
@@ -270,15 +287,15 @@ impl Flattener<'_> {
             .then(|| format!("includes are nested deeper than the limit of {MAX_DEPTH}"))
     }
 
+    /// What a text stands for, as far as that is known without the compiler.
+    fn value_of<'a>(&'a self, text: &'a str) -> &'a str {
+        let next = |text: &&str| self.values.get(*text)?.as_deref();
+        std::iter::successors(Some(text), next).take(MAX_DEPTH).last().unwrap_or(text)
+    }
+
     /// What an `#include` names. If only the compiler can tell, it is asked, and this is `None`.
     fn expand(&mut self, body: &str) -> Option<String> {
-        let mut text = body;
-        for _ in 0..MAX_DEPTH {
-            match self.values.get(text) {
-                Some(Some(value)) => text = value,
-                _ => break,
-            }
-        }
+        let text = self.value_of(body);
         if text.is_empty() || text.starts_with(['"', '<']) {
             return Some(text.into());
         }
@@ -286,6 +303,7 @@ impl Flattener<'_> {
         let (number, tag) = (self.macro_includes, Unit::INCLUDE);
         let expansion = self.expansions.get(&number).cloned();
         if expansion.is_none() {
+            self.unit.asks_for_names = true;
             self.unit.push(format!(
                 "#define OCLET_QUOTE(text) #text\n#define OCLET_EXPAND(text) OCLET_QUOTE(text)\n\
                  #pragma GCC error \"{tag}{number} \" OCLET_EXPAND({body})\n"
@@ -307,4 +325,10 @@ impl Flattener<'_> {
             false => Ok(()),
         }
     }
+}
+
+/// Whether a condition calls `__has_include` or `__has_include_next`, beyond asking if it exists.
+fn calls_has_include(condition: &str) -> bool {
+    let mut rests = condition.split(HAS_INCLUDE).skip(1);
+    rests.any(|rest| split_word(rest).1.trim_start().starts_with('('))
 }
