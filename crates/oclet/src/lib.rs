@@ -32,6 +32,7 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Maybe, Result, ResultExt, Status};
 pub use info::{InfoEntry, InfoUnit, InfoValue, NameVersion, PciAddress, Uuid, Version};
+pub use kernel::declared::VouchedCall;
 pub use kernel::{
     Call, Extent, Kernel, KernelArg, KernelArgs, Local, NdRange, Null, ReadOnly, Untyped,
 };
@@ -51,6 +52,40 @@ pub use queue::{
 };
 pub use select::Selector;
 pub use types::{Element, Field, Layout, Scalar, StructLayout, vector};
+
+/// Derives [`Element`](trait@Element) for a struct, so that it can be in a buffer or be passed by
+/// value.
+///
+/// The struct is `#[repr(C)]`, its fields are elements, and it has no hidden padding: fill each gap
+/// with a field whose name starts with `_pad`. The compiler says where and how large. Before a
+/// kernel gets the struct, its size and every other field are held against the device's, by name.
+/// [`Layout::c_declaration`] writes the struct in C. A `#[repr(transparent)]` wrapper counts as the
+/// type inside it.
+///
+/// ```
+/// use oclet::{Element, vector::Float4};
+///
+/// #[derive(Clone, Copy, Default, Element)]
+/// #[repr(C)]
+/// struct Particle {
+///     position: Float4,
+///     mass: f32,
+///     _pad: [u8; 12],
+/// }
+/// assert_eq!(Particle::LAYOUT.size(), 32);
+/// ```
+pub use oclet_macros::Element;
+
+/// What the macros expand to. It is not public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use oclet_macros::kernels;
+
+    pub use crate::kernel::declared::{
+        Declaration, Declare, Held, Kernels, Length, Optional, Term, Whole, exact, vouch,
+    };
+    pub use crate::types::derive::forbid_padding;
+}
 
 /// The C types of the handles that `as_raw` returns and `from_raw` takes.
 pub mod raw {

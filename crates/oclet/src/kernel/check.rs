@@ -6,8 +6,8 @@ use super::Kernel;
 use crate::{AddressSpace, DataType, Error, ErrorKind, Layout, Parameter, ParameterKind, Result};
 
 /// The type of an argument. It prints as the caller would write it.
-#[derive(Clone, Copy)]
-pub(crate) enum Offer {
+#[derive(Clone, Copy, Debug)]
+pub enum Offer {
     Value(Data),
     Array(Data, Intent),
     Local(Data),
@@ -15,16 +15,16 @@ pub(crate) enum Offer {
 }
 
 /// The type of a value or of an array's elements.
-#[derive(Clone, Copy)]
-pub(crate) enum Data {
+#[derive(Clone, Copy, Debug)]
+pub enum Data {
     Typed(&'static Layout),
     /// This many bytes in all, of whatever type the kernel wants.
     Bytes(usize),
 }
 
 /// What the caller lets the kernel do with an array.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Intent {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
     Read,
     /// Read, through a pointer that need not be `const`.
     VouchedRead,

@@ -16,7 +16,7 @@ use crate::{AddressSpace, Error, Event, ParameterKind, Queue, Result, ResultExt}
 /// A kernel with its arguments. Nothing happens until it is launched.
 #[must_use = "a call does nothing until it is launched"]
 pub struct Call<'k, A> {
-    kernel: &'k Kernel,
+    pub(super) kernel: &'k Kernel,
     arguments: A,
 }
 

@@ -3,6 +3,7 @@
 mod argument;
 mod arguments;
 mod check;
+pub(crate) mod declared;
 mod geometry;
 mod launch;
 mod queries;

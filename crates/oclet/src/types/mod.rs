@@ -1,5 +1,7 @@
 //! The types that can live in device memory.
 
+mod declaration;
+pub(crate) mod derive;
 mod layout;
 pub mod vector;
 

@@ -1,0 +1,116 @@
+//! What `kernels!` expands to. Only [`VouchedCall`] and the macro are public API.
+
+mod argument;
+pub mod exact;
+mod macros;
+mod vouched;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub use argument::{Declare, Held, Optional};
+pub use vouched::{Length, Term, VouchedCall, Whole, vouch};
+
+use super::Kernel;
+use super::check::Offer;
+use crate::{Context, Error, ErrorKind, Program, ProgramBuilder, Result, ResultExt};
+
+/// One `fn` of `kernels!`.
+#[derive(Debug)]
+pub struct Declaration {
+    /// The kernel's name in the source.
+    pub name: &'static str,
+    /// The declaration as it was written.
+    pub text: &'static str,
+    /// The name and the type of each parameter.
+    pub parameters: &'static [(&'static str, Offer)],
+}
+
+/// The kernels of the declared struct `Owner`, which no other such struct can be given.
+pub struct Kernels<Owner> {
+    program: Program,
+    kernels: Arc<[Kernel]>,
+    owner: PhantomData<fn() -> Owner>,
+}
+
+impl<Owner> Kernels<Owner> {
+    /// Builds the program. One error lists every declaration that disagrees with it.
+    ///
+    /// # Safety
+    ///
+    /// The declarations are `Owner`'s, and what they vouch for holds for this program.
+    #[track_caller]
+    pub unsafe fn build(
+        builder: ProgramBuilder,
+        target: &impl AsRef<Context>,
+        declarations: &[Declaration],
+    ) -> Result<Self> {
+        let program = builder.build(target)?;
+        let (mut kernels, mut disagreements) = (Vec::new(), Vec::new());
+        for declaration in declarations {
+            let Declaration { name, text, .. } = declaration;
+            if let Err(error) = program.signature(name) {
+                disagreements.push(format!("{error:#}\n  declared: {text}"));
+                continue;
+            }
+            let kernel = program.kernel(name)?;
+            match declaration.check(&kernel) {
+                Err(error) if error.kind() == ErrorKind::Signature => disagreements.push(format!(
+                    "the declaration of `{name}` disagrees with its source: {error:#}\n  \
+                     declared: {text}\n  compiled: {}",
+                    kernel.signature()
+                )),
+                outcome => kernels.push(outcome.map(|()| kernel).at_caller()?),
+            }
+        }
+        if !disagreements.is_empty() {
+            return Err(Error::new(ErrorKind::Signature, disagreements.join("\n")));
+        }
+        Ok(Self { program, kernels: kernels.into(), owner: PhantomData })
+    }
+
+    /// The built program.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The kernel of the declaration at `index`.
+    #[inline]
+    pub fn kernel(&self, index: usize) -> &Kernel {
+        &self.kernels[index]
+    }
+}
+
+impl Declaration {
+    fn check(&self, kernel: &Kernel) -> Result<()> {
+        let disagree = |message| Err(Error::new(ErrorKind::Signature, message));
+        let (ours, theirs) = (self.parameters, kernel.signature().parameters());
+        if ours.len() != theirs.len() {
+            return disagree(format!("it has {} parameters, not {}", theirs.len(), ours.len()));
+        }
+        kernel.check(ours.iter().map(|&(_, offer)| offer))?;
+        // Names may differ, but one that has moved means that parameters of one type are mixed up.
+        for (index, (name, _)) in ours.iter().enumerate() {
+            match theirs.iter().position(|parameter| parameter.name() == *name) {
+                Some(place) if place != index => {
+                    return disagree(format!("`{name}` is parameter {place} there, not {index}"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<Owner> Clone for Kernels<Owner> {
+    fn clone(&self) -> Self {
+        Self { program: self.program.clone(), kernels: self.kernels.clone(), owner: PhantomData }
+    }
+}
+
+impl<Owner> fmt::Debug for Kernels<Owner> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.kernels.iter().map(Kernel::name)).finish()
+    }
+}
