@@ -7,5 +7,7 @@ mod devices;
 mod errors;
 mod events;
 mod launches;
+mod ordering;
+mod profiling;
 mod selection;
 mod signatures;

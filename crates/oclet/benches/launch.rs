@@ -1,0 +1,126 @@
+//! What a checked launch and a pooled allocation cost: `cargo bench -p oclet --bench launch`.
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use common::{Handle, medians, raw, report};
+use oclet::{Buffer, Device, Kernel, NdRange, Program, Queue, Result};
+
+const SOURCE: &str = "kernel void saxpy(global float* y, global const float* x, float a, uint n) {
+    if (get_global_id(0) < n) y[get_global_id(0)] += a * x[get_global_id(0)];
+}";
+const LEN: usize = 64;
+const BATCH: usize = 500;
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+// SAFETY: every call goes on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, Ordering::Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn main() -> Result<()> {
+    let queue = Queue::new(&Device::best()?)?;
+    println!("{}", queue.device());
+    let saxpy = Program::builder().source("saxpy.cl", SOURCE).build(&queue)?.kernel("saxpy")?;
+    let x = queue.upload(&[1f32; LEN])?;
+    against_raw_calls(&queue, &saxpy, &x)?;
+    with_a_new_buffer(&queue, &saxpy, &x)
+}
+
+fn launch(queue: &Queue, saxpy: &Kernel, y: &mut Buffer<f32>, x: &Buffer<f32>) {
+    let call = saxpy.args((y, x, 1f32, LEN as u32));
+    // SAFETY: both buffers have at least `LEN` elements.
+    unsafe { call.launch(queue, NdRange::new(LEN).local(LEN)) }.unwrap();
+}
+
+fn against_raw_calls(queue: &Queue, saxpy: &Kernel, x: &Buffer<f32>) -> Result<()> {
+    let set = raw!(clSetKernelArg(Handle, u32, usize, *const c_void) -> i32);
+    let enqueue = raw!(
+        clEnqueueNDRangeKernel(
+            Handle,
+            Handle,
+            u32,
+            *const usize,
+            *const usize,
+            *const usize,
+            u32,
+            *const Handle,
+            *mut Handle,
+        ) -> i32
+    );
+    let (mut ours, theirs) = (queue.zeros::<f32>(LEN)?, queue.zeros::<f32>(LEN)?);
+    let (kernel, raw_y, raw_x) =
+        (saxpy.as_raw(), theirs.object().unwrap().as_raw(), x.object().unwrap().as_raw());
+    let (a, n) = (1f32, LEN as u32);
+    let mut allocations = 0;
+
+    let mut checked = || {
+        launch(queue, saxpy, &mut ours, x);
+        let before = ALLOCATIONS.load(Ordering::Relaxed);
+        (1..BATCH).for_each(|_| launch(queue, saxpy, &mut ours, x));
+        allocations += ALLOCATIONS.load(Ordering::Relaxed) - before;
+        queue.finish().unwrap();
+    };
+    let mut plain = || {
+        for _ in 0..BATCH {
+            // SAFETY: the handles are live, and the arguments are those of `launch`.
+            let status = unsafe {
+                set(kernel, 0, size_of::<Handle>(), (&raw const raw_y).cast())
+                    | set(kernel, 1, size_of::<Handle>(), (&raw const raw_x).cast())
+                    | set(kernel, 2, 4, (&raw const a).cast())
+                    | set(kernel, 3, 4, (&raw const n).cast())
+                    | enqueue(queue.as_raw(), kernel, 1, null(), &LEN, &LEN, 0, null(), null_mut())
+            };
+            assert_eq!(status, 0);
+        }
+        queue.finish().unwrap();
+    };
+    let rounds = 301;
+    let [checked, plain] = medians(rounds, [&mut checked, &mut plain]);
+
+    let expected = [((rounds + 1) * BATCH) as f32; LEN];
+    assert_eq!(
+        (queue.download(&ours)?, queue.download(&theirs)?),
+        (expected.into(), expected.into())
+    );
+    report("launch with four arguments", checked, ("raw calls", plain), BATCH);
+    println!("heap allocations in {} launches: {allocations}", (rounds + 1) * (BATCH - 1));
+    Ok(())
+}
+
+fn with_a_new_buffer(queue: &Queue, saxpy: &Kernel, x: &Buffer<f32>) -> Result<()> {
+    let len = (256 << 20) / size_of::<f32>();
+    let mut kept = queue.zeros::<f32>(len)?;
+    drop(queue.zeros::<f32>(len)?);
+    let mut pooled = || {
+        // SAFETY: the pool gives back the block that has just been zeroed.
+        launch(queue, saxpy, &mut unsafe { queue.uninit(len) }.unwrap(), x);
+        queue.finish().unwrap();
+    };
+    let mut alone = || {
+        launch(queue, saxpy, &mut kept, x);
+        queue.finish().unwrap();
+    };
+    let [pooled, alone] = medians(5001, [&mut pooled, &mut alone]);
+    report("allocate 256 MiB, launch, free", pooled, ("the launch alone", alone), 1);
+    Ok(())
+}
