@@ -1,5 +1,7 @@
 //! Options that several subcommands share.
 
+use std::time::Duration;
+
 use oclet::{Device, Selector};
 
 use crate::failure::{Failure, Outcome};
@@ -25,4 +27,10 @@ impl DeviceOption {
     pub fn device(&self) -> Outcome<Device> {
         Ok(self.selector()?.best()?)
     }
+}
+
+/// Reads a length of time.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let time = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    time.ok_or_else(|| "write a number of seconds such as 30 or 0.5".to_owned())
 }

@@ -13,6 +13,7 @@ mod context;
 mod device;
 mod platform;
 
+mod lock;
 mod select;
 
 mod queue;
@@ -36,6 +37,7 @@ pub use kernel::declared::VouchedCall;
 pub use kernel::{
     Call, Extent, Kernel, KernelArg, KernelArgs, Local, NdRange, Null, ReadOnly, Untyped,
 };
+pub use lock::{Holder, Lease, Wait};
 pub use memory::{
     AsView, AsViewMut, Base, Buffer, HostArray, Mapped, MappedMut, MemoryFlags, MemoryObject,
     MemoryType, Pending, PendingFuture, Pinned, Pool, PoolStatistics, Rect, View, ViewMut,

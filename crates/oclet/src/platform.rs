@@ -295,4 +295,5 @@ fn no_driver() -> Error {
         message += ", or on Debian and Ubuntu run `apt install pocl-opencl-icd` to use the CPU";
     }
     Error::new(ErrorKind::NoDriver, message + "; `oclet doctor` tells more")
+        .with_call("clGetPlatformIDs", Some(sys::CL_PLATFORM_NOT_FOUND_KHR.into()))
 }

@@ -4,8 +4,10 @@ mod build;
 mod cache;
 mod completions;
 mod devices;
+mod doctor;
 mod error;
 mod info;
+mod lock;
 
 use crate::failure::Outcome;
 
@@ -15,6 +17,10 @@ pub enum Command {
     Devices(devices::Args),
     /// Print what platforms and devices say about themselves
     Info(info::Args),
+    /// Run a command while holding the best free device
+    Lock(lock::Args),
+    /// Say why OpenCL does not work here, and what to change
+    Doctor(doctor::Args),
     /// Explain an OpenCL status code
     Error(error::Args),
     /// Compile OpenCL C files and list their kernels, or show their errors
@@ -30,6 +36,8 @@ impl Command {
         match self {
             Self::Devices(args) => devices::run(args),
             Self::Info(args) => info::run(args),
+            Self::Lock(args) => lock::run(args),
+            Self::Doctor(args) => doctor::run(args),
             Self::Error(args) => error::run(args),
             Self::Build(args) => build::run(args),
             Self::Cache(args) => cache::run(args),

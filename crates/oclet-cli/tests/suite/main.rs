@@ -4,4 +4,8 @@ mod common;
 
 mod clinfo;
 mod discovery;
+#[cfg(target_os = "linux")]
+mod doctor;
+#[cfg(unix)]
+mod lock;
 mod usage;

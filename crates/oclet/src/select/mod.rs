@@ -155,7 +155,7 @@ impl fmt::Debug for Selector {
 impl Device {
     /// The best device that `OCLET_DEVICE` allows, or the best of all if that is not set.
     ///
-    /// It takes no lock. To share a machine, see [`Selector`].
+    /// It takes no lock. To share a machine, see [`Selector::lock`].
     #[track_caller]
     pub fn best() -> Result<Self> {
         Selector::from_env()?.best()

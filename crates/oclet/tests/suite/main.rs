@@ -7,6 +7,7 @@ mod devices;
 mod errors;
 mod events;
 mod launches;
+mod locks;
 mod ordering;
 mod profiling;
 mod selection;

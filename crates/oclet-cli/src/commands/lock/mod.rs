@@ -1,0 +1,60 @@
+//! `oclet lock`.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(not(unix), path = "windows.rs")]
+mod supervisor;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::Command;
+
+use oclet::Wait;
+use supervisor::Supervisor;
+
+use crate::failure::{Failure, Outcome};
+use crate::options::{self, DeviceOption};
+
+/// What shells exit with when a command is not found, and when it cannot be run.
+const NOT_FOUND: u8 = 127;
+const NOT_RUNNABLE: u8 = 126;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    device: DeviceOption,
+    /// How long to wait for a free device [default: give up at once]
+    #[arg(long, value_name = "SECONDS|forever", value_parser = wait, allow_negative_numbers = true)]
+    wait: Option<Wait>,
+    /// The command and its arguments. It gets the device's id in OCLET_DEVICE and PYOPENCL_CTX
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    // Loaders and drivers edit the environment and the signal handlers of the process that they
+    // start in. The command must get both as they were.
+    let mut command = Command::new(&args.command[0]);
+    command.args(&args.command[1..]).env_clear().envs(std::env::vars_os());
+    let supervisor = Supervisor::new();
+
+    let mut lease = args.device.selector()?.lock(args.wait.unwrap_or(Wait::No))?;
+    let id = lease.device().id().to_string();
+    command.env("OCLET_DEVICE", &id).env("PYOPENCL_CTX", &id);
+    lease.lend(&mut command);
+    match supervisor.run(&mut command) {
+        Ok(0) => Ok(()),
+        Ok(status) => Err(Failure::silent(status)),
+        Err(error) => {
+            let missing = error.kind() == io::ErrorKind::NotFound;
+            let failure = Failure::new(format!("cannot run {:?}: {error}", args.command[0]));
+            Err(failure.with_status(if missing { NOT_FOUND } else { NOT_RUNNABLE }))
+        }
+    }
+}
+
+fn wait(text: &str) -> Result<Wait, String> {
+    if text.eq_ignore_ascii_case("forever") {
+        return Ok(Wait::Forever);
+    }
+    options::seconds(text).map(Wait::For).map_err(|form| form + ", or `forever`")
+}

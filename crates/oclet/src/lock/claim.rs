@@ -1,0 +1,154 @@
+//! Holding the lock files of one device.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::process::{self, Command};
+use std::sync::{Arc, Mutex};
+
+use super::folder::{self, Folder};
+use super::names::Names;
+use super::system;
+use crate::Result;
+use crate::sync::lock;
+
+/// The tokens of the leases that were lent to this process, separated by commas.
+const LENT: &str = "OCLET_LEASE";
+
+/// The lent devices that this process has a lease on, so that it cannot take one twice.
+static BORROWED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Tells one lease from the others that a device has had.
+pub(super) type Token = u32;
+
+pub(super) struct Claim {
+    folder: Arc<Folder>,
+    token: Token,
+    files: Vec<Arc<File>>,
+    /// The entry in [`BORROWED`], if an ancestor holds the files.
+    borrowed: Option<String>,
+    process: u32,
+}
+
+impl Claim {
+    /// Locks all of a device's files, or none if another holds one. It never blocks.
+    #[track_caller]
+    pub(super) fn take(folder: &Arc<Folder>, names: &Names) -> Result<Option<Self>> {
+        if let Some(token) = lent_token(folder, names) {
+            return Ok(Self::borrow(folder, token, &names.identity[0]));
+        }
+        let mut claim = Self::new(folder, fastrand::u32(..i32::MAX as u32));
+        // Everyone goes in this order, so of two who start together one wins.
+        let identity = names.identity.iter().map(|name| (name, false));
+        for (name, is_oclutils) in identity.chain(names.oclutils.iter().map(|name| (name, true))) {
+            let locked = match claim.add(name, is_oclutils && names.shares_oclutils) {
+                // Another user's `flock(1)` under a strict umask leaves such a file. It must not
+                // bar the device for good, so all we can do is stay out while it is locked.
+                Err(error) if is_oclutils && is_closed_to_us(folder, name, &error) => {
+                    Ok(system::exclusive_owner(folder.path(), name).is_none())
+                }
+                locked => locked,
+            };
+            match locked {
+                Ok(true) => {}
+                Ok(false) => return Ok(None),
+                Err(cause) => return Err(folder.error(name, cause)),
+            }
+        }
+        for file in &claim.files[..names.identity.len()] {
+            system::mark(file, claim.token);
+        }
+        Ok(Some(claim))
+    }
+
+    pub(super) fn lend(&self, command: &mut Command) {
+        let earlier = match command.get_envs().find(|(name, _)| *name == LENT) {
+            Some((_, value)) => value.map(ToOwned::to_owned),
+            None => std::env::var_os(LENT),
+        };
+        let earlier = earlier.map(|list| format!("{},", list.display())).unwrap_or_default();
+        command.env(LENT, format!("{earlier}{}", self.token));
+        command.env(folder::VARIABLE, self.folder.path());
+        #[cfg(unix)]
+        keep_open_in(command, self.files.clone());
+    }
+
+    fn new(folder: &Arc<Folder>, token: Token) -> Self {
+        Self {
+            folder: folder.clone(),
+            token,
+            files: vec![],
+            borrowed: None,
+            process: process::id(),
+        }
+    }
+
+    fn borrow(folder: &Arc<Folder>, token: Token, name: &String) -> Option<Self> {
+        let mut borrowed = lock(&BORROWED);
+        if borrowed.contains(name) {
+            return None;
+        }
+        borrowed.push(name.clone());
+        let mut claim = Self::new(folder, token);
+        claim.borrowed = Some(name.clone());
+        Some(claim)
+    }
+
+    /// Whether the file was free, and is now held.
+    fn add(&mut self, name: &str, shared: bool) -> io::Result<bool> {
+        let file = self.folder.open_or_make(name)?;
+        match if shared { file.try_lock_shared() } else { file.try_lock() } {
+            Ok(()) => self.files.push(Arc::new(file)),
+            Err(TryLockError::WouldBlock) => return Ok(false),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+        Ok(true)
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if let Some(name) = &self.borrowed {
+            lock(&BORROWED).retain(|other| other != name);
+        }
+        // Closing is not enough while a child has copies of the descriptors. But a forked
+        // child that unlocked its copies would end its parent's lease.
+        if self.process == process::id() {
+            for file in self.files.iter().rev() {
+                system::unmark(file, self.token);
+                let _ = file.unlock();
+            }
+        }
+    }
+}
+
+/// The token under which an ancestor holds the device for us, if one still does.
+///
+/// The variable alone proves nothing, as it outlives the lease in whatever the command left running.
+pub(super) fn lent_token(folder: &Folder, names: &Names) -> Option<Token> {
+    let tokens = std::env::var(LENT).ok()?;
+    let file = folder.peek(&names.identity[0]).ok()??;
+    let mut tokens = tokens.split(',').filter_map(|token| token.parse().ok());
+    tokens.find(|&token| system::is_marked(&file, Some(token)))
+}
+
+pub(super) fn is_closed_to_us(folder: &Folder, name: &str, error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied && folder.has(name)
+}
+
+#[cfg(unix)]
+fn keep_open_in(command: &mut Command, files: Vec<Arc<File>>) {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::process::CommandExt;
+
+    let clear_close_on_exec = move || {
+        for file in &files {
+            // SAFETY: the closure owns the descriptor, and the call takes no pointer.
+            if unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFD, 0) } == -1 {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: the closure allocates nothing and calls only `fcntl`, which is async-signal-safe.
+    unsafe { command.pre_exec(clear_close_on_exec) };
+}
