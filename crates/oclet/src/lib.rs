@@ -24,6 +24,8 @@ mod program;
 
 mod kernel;
 
+pub mod algo;
+
 pub use context::Context;
 pub use device::{
     AffinityDomain, AtomicCapabilities, Device, DeviceClass, DeviceEnqueueCapabilities, DeviceId,

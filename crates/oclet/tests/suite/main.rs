@@ -2,6 +2,7 @@
 
 mod common;
 
+mod algo;
 mod buffers;
 mod devices;
 mod errors;

@@ -1,0 +1,70 @@
+//! Declares Rust's element types in OpenCL C.
+
+use crate::{Field, Layout, Scalar};
+
+/// The numbers that a device may lack, each with its extension.
+pub(super) const OPTIONAL_SCALARS: [(Scalar, &str); 2] =
+    [(Scalar::F64, "cl_khr_fp64"), (Scalar::F16, "cl_khr_fp16")];
+
+pub(super) fn contains(layout: &Layout, wanted: Scalar) -> bool {
+    match *layout {
+        Layout::Scalar(scalar) | Layout::Vector(scalar, _) => scalar == wanted,
+        Layout::Array(element, _) => contains(element, wanted),
+        Layout::Struct(inner) => {
+            inner.fields().iter().any(|field| contains(field.layout(), wanted))
+        }
+    }
+}
+
+pub(super) fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
+/// The typedefs of a program.
+#[derive(Default)]
+pub(super) struct Declarations {
+    known: Vec<(&'static Layout, String)>,
+    pub text: String,
+}
+
+impl Declarations {
+    /// The type's name in C. It is declared if it is new.
+    pub(super) fn name(&mut self, layout: &'static Layout) -> String {
+        if let Some((_, name)) = self.known.iter().find(|(known, _)| *known == layout) {
+            return name.clone();
+        }
+        let (body, rust_name) = match *layout {
+            Layout::Scalar(scalar) => return scalar.to_string(),
+            Layout::Vector(scalar, lanes) => return format!("{scalar}{lanes}"),
+            // C cannot assign or return an array, except inside a struct.
+            Layout::Array(..) => (format!("{{ {} }}", self.member(layout, "at")), ""),
+            Layout::Struct(inner) => {
+                let mut fields: Vec<&Field> = inner.fields().iter().collect();
+                fields.sort_by_key(|field| field.offset());
+                let members: Vec<_> =
+                    fields.iter().map(|field| self.member(field.layout(), field.name())).collect();
+                // An element has no padding, so packing gives Rust's offsets.
+                let attributes = format!("__attribute__((packed, aligned({})))", inner.align());
+                (format!("{attributes} {{ {} }}", members.join(" ")), inner.name())
+            }
+        };
+        let is_free = is_identifier(rust_name) && self.known.iter().all(|(_, n)| n != rust_name);
+        let name =
+            if is_free { rust_name.to_owned() } else { format!("oclet_type{}", self.known.len()) };
+        self.text += &format!("typedef struct {body} {name};\n");
+        self.known.push((layout, name.clone()));
+        name
+    }
+
+    fn member(&mut self, mut layout: &'static Layout, name: &str) -> String {
+        let mut dimensions = String::new();
+        while let Layout::Array(element, len) = *layout {
+            dimensions += &format!("[{len}]");
+            layout = element;
+        }
+        // The fields of a tuple struct become _0, _1 and so on.
+        let prefix = if name.starts_with(|first: char| first.is_ascii_digit()) { "_" } else { "" };
+        format!("{} {prefix}{name}{dimensions};", self.name(layout))
+    }
+}

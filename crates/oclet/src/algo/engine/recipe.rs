@@ -1,0 +1,166 @@
+//! All that decides the text of one of the algorithms' programs.
+
+use std::hash::{Hash, Hasher};
+
+use super::c_types;
+use crate::algo::operator::{Operator, OperatorText};
+use crate::algo::snippet::{Snippet, SnippetText};
+use crate::algo::tuning::Tiling;
+use crate::{Device, Error, ErrorKind, Layout, Result, Scalar};
+
+/// The largest element that kernels hold in registers and local memory.
+const LARGEST_ELEMENT: usize = 256;
+
+/// The kernels of one algorithm. The name is unique.
+#[derive(Debug)]
+pub(in crate::algo) struct Family {
+    pub name: &'static str,
+    /// The source for the NVIDIA and portable paths.
+    pub gpu: &'static str,
+    pub cpu: &'static str,
+}
+
+impl PartialEq for Family {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Family {}
+
+impl Hash for Family {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+/// What a snippet's code is, and so what `mapped` returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(in crate::algo) enum Form {
+    /// Statements, which give nothing.
+    Statements,
+    /// An expression that is converted to this type.
+    Value(&'static Layout),
+}
+
+/// The local memory that a family's GPU kernels take, in bytes, beyond that of `tile_space`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(in crate::algo) struct LocalUse {
+    pub per_element: usize,
+    pub per_item: usize,
+    pub fixed: usize,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(in crate::algo) struct Recipe {
+    pub(super) family: &'static Family,
+    pub(super) tiling: Tiling,
+    pub(super) snippet: SnippetText,
+    pub(super) form: Form,
+    pub(super) operator: Option<OperatorText>,
+    pub(super) types: Vec<(&'static str, &'static Layout)>,
+    pub(super) defines: Vec<(&'static str, String)>,
+    pub local_use: LocalUse,
+}
+
+impl Recipe {
+    pub(in crate::algo) fn new(
+        family: &'static Family,
+        tiling: Tiling,
+        snippet: &Snippet,
+        form: Form,
+    ) -> Self {
+        let (operator, types, defines, local_use) = Default::default();
+        let snippet = snippet.text.clone();
+        Self { family, tiling, snippet, form, operator, types, defines, local_use }
+    }
+
+    /// Gives the kernels `value_t`, `combine`, `identity` and `COMMUTATIVE`.
+    pub(in crate::algo) fn operator<T>(mut self, operator: &Operator<T>) -> Self {
+        self.operator = Some(operator.text.clone());
+        self
+    }
+
+    /// Defines the macro `name` as the C type of `layout`.
+    pub(in crate::algo) fn with_type(
+        mut self,
+        name: &'static str,
+        layout: &'static Layout,
+    ) -> Self {
+        self.types.push((name, layout));
+        self
+    }
+
+    pub(in crate::algo) fn define(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.defines.push((name, value.to_string()));
+        self
+    }
+
+    /// The types of the snippet's arrays that move in tiles.
+    pub(super) fn tiled_layouts(&self) -> impl Iterator<Item = &'static Layout> {
+        let variables = self.snippet.variables.iter();
+        variables.filter(|variable| variable.role.is_elementwise()).map(|variable| variable.layout)
+    }
+
+    /// Every type that the program names.
+    pub(super) fn layouts(&self) -> impl Iterator<Item = &'static Layout> {
+        let result = match self.form {
+            Form::Value(layout) => Some(layout),
+            Form::Statements => None,
+        };
+        (self.snippet.variables.iter().map(|variable| variable.layout))
+            .chain(self.types.iter().map(|(_, layout)| *layout))
+            .chain(self.operator.as_ref().map(|operator| operator.value))
+            .chain(result)
+    }
+
+    /// Refuses what the compiler would only complain of obscurely.
+    pub(super) fn check(&self, device: &Device) -> Result<()> {
+        for layout in self.layouts() {
+            check_precision(device, layout)?;
+        }
+        let mut held = self.tiled_layouts().chain(self.operator.iter().map(|text| text.value));
+        if let Some(layout) = held.find(|layout| layout.size() > LARGEST_ELEMENT) {
+            let message = format!(
+                "{layout} has {} bytes, but elements can have at most {LARGEST_ELEMENT}; work on \
+                 indices, and read the elements through a table",
+                layout.size()
+            );
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        self.check_names()
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let variables = &self.snippet.variables;
+        for (index, name) in variables.iter().map(|variable| &variable.name).enumerate() {
+            let fault = if !c_types::is_identifier(name) {
+                "is not an identifier"
+            } else if name == "i" {
+                "stands for the position"
+            } else if variables[..index].iter().any(|earlier| earlier.name == *name) {
+                "is bound twice"
+            } else {
+                continue;
+            };
+            let message = format!("the snippet's name {name:?} {fault}; choose another");
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a type with floats of a width that the device lacks.
+pub(in crate::algo) fn check_precision(device: &Device, layout: &Layout) -> Result<()> {
+    for (scalar, extension) in c_types::OPTIONAL_SCALARS {
+        if c_types::contains(layout, scalar) && !device.has_extension(extension) {
+            let message = format!(
+                "{device} has no {} ({extension}); use {} or another device",
+                scalar.rust_name(),
+                Scalar::F32.rust_name()
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+    }
+    Ok(())
+}

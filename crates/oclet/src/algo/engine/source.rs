@@ -1,0 +1,182 @@
+//! Writes the OpenCL C of a recipe.
+//!
+//! The user's code comes first, so that none of the kernels' macros can touch it, and each piece of
+//! it is a source of its own, so that the compiler's messages point into it.
+
+use super::c_types::{self, Declarations, OPTIONAL_SCALARS};
+use super::{Form, Recipe, Shape};
+use crate::algo::Path;
+use crate::algo::operator::OperatorText;
+use crate::algo::snippet::{Role, Variable};
+use crate::{Program, ProgramBuilder};
+
+macro_rules! blocks {
+    ($($name:literal),* $(,)?) => {
+        &[$((concat!("blocks/", $name), include_str!(concat!("../kernels/blocks/", $name)))),*]
+    };
+}
+
+/// What a family's source can include.
+const BLOCKS: &[(&str, &str)] = blocks![
+    "element.cl",
+    "group_scan.cl",
+    "partials.cl",
+    "reduce_elements.cl",
+    "reduce_tiles.cl",
+    "tile.cl",
+    "tile_scan.cl",
+    "warp.cl",
+];
+
+const COMMON: &str = include_str!("../kernels/blocks/common.cl");
+const INLINE: &str = "static inline __attribute__((always_inline))";
+
+pub(super) fn assemble(recipe: &Recipe, path: Path, shape: Shape) -> ProgramBuilder {
+    let mut types = Declarations::default();
+    recipe.layouts().for_each(|layout| drop(types.name(layout)));
+    let mut builder =
+        Program::builder().embedded().source("<types>", pragmas(recipe) + &types.text);
+
+    if let Some(operator) = &recipe.operator {
+        builder = add_operator(builder, operator, &mut types);
+    }
+    builder = add_snippet(builder, recipe, path, &mut types);
+
+    let family = recipe.family;
+    let kernels = if path == Path::Cpu { family.cpu } else { family.gpu };
+    builder = builder
+        .source("<settings>", settings(recipe, path, shape, &mut types))
+        .source("common.cl", COMMON)
+        .source(format!("{}.cl", family.name), kernels);
+    BLOCKS.iter().fold(builder, |builder, (name, text)| builder.header(name, text))
+}
+
+fn pragmas(recipe: &Recipe) -> String {
+    let needed = OPTIONAL_SCALARS
+        .iter()
+        .filter(|(scalar, _)| recipe.layouts().any(|layout| c_types::contains(layout, *scalar)));
+    needed
+        .map(|(_, extension)| format!("#pragma OPENCL EXTENSION {extension} : enable\n"))
+        .collect()
+}
+
+fn add_operator(
+    builder: ProgramBuilder,
+    operator: &OperatorText,
+    types: &mut Declarations,
+) -> ProgramBuilder {
+    let opening = format!(
+        "typedef {} oclet_value;\n\
+         {INLINE} oclet_value oclet_identity(void) {{ {} }}\n\
+         {INLINE} oclet_value oclet_combine(oclet_value a, oclet_value b) {{ return (",
+        types.name(operator.value),
+        operator.identity
+    );
+    builder
+        .source("operator definitions", &operator.definitions)
+        .source("<before the operator>", opening)
+        .source("operator", &operator.code)
+        .source("<after the operator>", "); }")
+}
+
+/// The snippet's variables in the order of the kernels' parameters, with their names there.
+fn parameters(recipe: &Recipe) -> Vec<(String, &Variable)> {
+    let groups: [(&str, &[Role]); 4] = [
+        ("in", &[Role::Input]),
+        ("out", &[Role::Output, Role::Update]),
+        ("table", &[Role::Table]),
+        ("scalar", &[Role::Scalar]),
+    ];
+    let named = groups.into_iter().flat_map(|(prefix, roles)| {
+        let variables = recipe.snippet.variables.iter().filter(|v| roles.contains(&v.role));
+        variables.enumerate().map(move |(number, variable)| (format!("{prefix}{number}"), variable))
+    });
+    named.collect()
+}
+
+/// Wraps the snippet in a function, which takes outputs and updates by pointer.
+fn add_snippet(
+    builder: ProgramBuilder,
+    recipe: &Recipe,
+    path: Path,
+    types: &mut Declarations,
+) -> ProgramBuilder {
+    let space = if path == Path::Cpu { "global" } else { "private" };
+    let (mut list, mut loads, mut stores) = (String::new(), String::new(), String::new());
+    for (slot, Variable { name, role, layout }) in parameters(recipe) {
+        let c_type = types.name(layout);
+        list += &match role {
+            Role::Input | Role::Scalar => format!(", const {c_type} {name}"),
+            Role::Table => format!(", global const {c_type} *{name}"),
+            Role::Output | Role::Update => format!(", {space} {c_type} *oclet_{slot}"),
+        };
+        if role.is_written() {
+            let start = if *role == Role::Update { format!("*oclet_{slot}") } else { "{0}".into() };
+            loads += &format!("{c_type} {name} = {start}; ");
+            stores += &format!("*oclet_{slot} = {name}; ");
+        }
+    }
+    let (result, opening, closing) = match recipe.form {
+        Form::Statements => {
+            ("void".to_owned(), "do {".to_owned(), format!("; }} while (0); {stores}"))
+        }
+        Form::Value(layout) => {
+            let result = types.name(layout);
+            let opening = format!("{result} oclet_result = (");
+            (result, opening, format!("); {stores}return oclet_result;"))
+        }
+    };
+    let opening =
+        format!("{INLINE} {result} oclet_mapped(const ulong i{list}) {{ {loads}{opening}");
+    builder
+        .source("snippet definitions", &recipe.snippet.definitions)
+        .source("<before the snippet>", opening)
+        .source("snippet", &recipe.snippet.code)
+        .source("<after the snippet>", closing + " }")
+}
+
+/// The macros that common.cl lists.
+fn settings(recipe: &Recipe, path: Path, shape: Shape, types: &mut Declarations) -> String {
+    let mut text = String::new();
+    let mut define = |name: &str, value: &dyn std::fmt::Display| {
+        text +=
+            &format!("#undef {}\n#define {name} {value}\n", name.split('(').next().unwrap_or(name));
+    };
+    define("INLINE", &INLINE);
+    define("GROUP", &shape.group);
+    define("PACK", &shape.pack);
+    define("PACKETS", &shape.packets);
+    define("NVIDIA", &u8::from(path == Path::Nvidia));
+    if let Some(operator) = &recipe.operator {
+        define("COMMUTATIVE", &u8::from(operator.is_commutative));
+    }
+    let lists: [(&str, &[Role]); 5] = [
+        ("INPUTS(X)", &[Role::Input]),
+        ("OUTPUTS(X)", &[Role::Output, Role::Update]),
+        ("UPDATES(X)", &[Role::Update]),
+        ("TABLES(X)", &[Role::Table]),
+        ("SCALARS(X)", &[Role::Scalar]),
+    ];
+    for (list, roles) in lists {
+        let mut entries = String::new();
+        for (slot, variable) in parameters(recipe).iter().filter(|(_, v)| roles.contains(&v.role)) {
+            let c_type = types.name(variable.layout);
+            let wide = match shape.pack * variable.layout.size() {
+                2 => "ushort",
+                4 => "uint",
+                8 => "uint2",
+                16 => "uint4",
+                _ => &c_type,
+            };
+            entries += &format!("X({slot}, {c_type}, {wide}) ");
+        }
+        define(list, &entries);
+    }
+    for (name, layout) in &recipe.types {
+        define(name, &types.name(layout));
+    }
+    for (name, value) in &recipe.defines {
+        define(name, value);
+    }
+    text
+}

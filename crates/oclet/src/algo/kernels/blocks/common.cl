@@ -1,0 +1,54 @@
+// What every program starts with. The host (engine/source.rs) has already defined:
+//
+//   GROUP            work-items in a group, a power of two
+//   PACK, PACKETS    elements in one wide access, and such accesses per work-item and tile
+//   NVIDIA           1 where inline PTX may be used and a group may wait for earlier groups
+//   INPUTS(X), OUTPUTS(X), UPDATES(X), TABLES(X), SCALARS(X)
+//                    the snippet's variables, each as X(name, type, type of one wide access).
+//                    They are named in0, out0, table0, scalar0 and so on. UPDATES lists the
+//                    outputs that are read as well.
+//   COMMUTATIVE      1 if the operator lets elements be reordered
+
+// The snippet, as mapped(i, inputs, pointers to outputs, tables, scalars), and the operator.
+#define mapped oclet_mapped
+#define value_t oclet_value
+#define combine oclet_combine
+#define identity oclet_identity
+
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#define ITEM ((uint)get_local_id(0))
+#define GROUP_ID ((uint)get_group_id(0))
+#define GROUP_COUNT ((uint)get_num_groups(0))
+#define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
+
+#define ITEMS (PACK * PACKETS)
+#define TILE (GROUP * ITEMS)
+
+// An array arrives as its whole allocation and an offset in bytes. READS and WRITES declare that
+// pair of parameters, and READER and WRITER make the typed pointer.
+#define READS(name) , global const uchar *restrict name##_base, ulong name##_offset
+#define WRITES(name) , global uchar *restrict name##_base, ulong name##_offset
+#define READER(name, type) \
+    global const type *name = (global const type *)(name##_base + name##_offset);
+#define WRITER(name, type) global type *name = (global type *)(name##_base + name##_offset);
+
+// A kernel that runs the snippet ends its parameters with SNIPPET_PARAMETERS, and starts with
+// SNIPPET_POINTERS.
+#define DECLARE_READS(name, type, wide) READS(name)
+#define DECLARE_WRITES(name, type, wide) WRITES(name)
+#define DECLARE_SCALAR(name, type, wide) , type name
+#define SNIPPET_PARAMETERS \
+    INPUTS(DECLARE_READS) OUTPUTS(DECLARE_WRITES) TABLES(DECLARE_READS) SCALARS(DECLARE_SCALAR)
+#define DECLARE_READER(name, type, wide) READER(name, type)
+#define DECLARE_WRITER(name, type, wide) WRITER(name, type)
+#define SNIPPET_POINTERS INPUTS(DECLARE_READER) OUTPUTS(DECLARE_WRITER) TABLES(DECLARE_READER)
+
+#define PASS_WHOLE(name, type, wide) , name
+#define SHARED_ARGUMENTS TABLES(PASS_WHOLE) SCALARS(PASS_WHOLE)
+
+// Group g takes the g-th run of `run` consecutive elements.
+INLINE ulong run_start(ulong run) { return GROUP_ID * run; }
+INLINE ulong run_end(ulong run, ulong len) { return min(run_start(run) + run, len); }

@@ -1,0 +1,27 @@
+// The first step of reductions, scans and selections on a CPU.
+#pragma once
+#include "element.cl"
+
+// Reduces the snippet's values over each group's run to partials[group].
+KERNEL reduce_runs(ulong len, ulong run WRITES(partials) SNIPPET_PARAMETERS) {
+    SNIPPET_POINTERS
+    WRITER(partials, value_t)
+    ulong start = run_start(run), end = run_end(run, len);
+    value_t total = identity();
+
+#if COMMUTATIVE
+    // Independent totals, which the compiler keeps in vector registers.
+    value_t lanes[TILE];
+    UNROLL for (uint lane = 0; lane < TILE; lane++) lanes[lane] = identity();
+    for (; start + TILE <= end; start += TILE) {
+        UNROLL for (uint lane = 0; lane < TILE; lane++) {
+            ulong at = start + lane;
+            lanes[lane] = combine(lanes[lane], CALL_SNIPPET());
+        }
+    }
+    NO_UNROLL for (uint lane = 0; lane < TILE; lane++) total = combine(total, lanes[lane]);
+#endif
+
+    for (ulong at = start; at < end; at++) total = combine(total, CALL_SNIPPET());
+    partials[GROUP_ID] = total;
+}

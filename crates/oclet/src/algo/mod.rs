@@ -1,0 +1,36 @@
+//! Parallel algorithms on device arrays.
+//!
+//! Each takes buffers or views of any length. It builds its programs once per context, takes its
+//! scratch memory from the pool, and waits for the device only if it returns a value.
+//!
+//! ```
+//! use oclet::{Device, Queue, algo};
+//!
+//! let queue = Queue::new(&Device::best()?)?;
+//! let numbers = queue.upload(&[3, 1, 4, 1, 5])?;
+//! assert_eq!(algo::sum(&queue, &numbers)?, 14);
+//! assert_eq!(algo::max(&queue, &numbers.slice(..3)?)?, Some(4));
+//! # oclet::Result::<()>::Ok(())
+//! ```
+//!
+//! Your own OpenCL C runs in the same kernels, as an [`Operator`] or a [`Snippet`]. The kernels
+//! come in three families, described under [`Path`].
+
+mod number;
+mod operator;
+mod path;
+mod snippet;
+mod tuning;
+
+mod engine;
+
+mod reduce;
+
+pub use number::{Index, Number};
+pub use operator::Operator;
+pub use path::Path;
+pub use reduce::{
+    argmax, argmax_into, argmin, argmin_into, dot, dot_into, map_reduce, map_reduce_into, max,
+    max_into, min, min_into, reduce, reduce_into, sum, sum_into,
+};
+pub use snippet::Snippet;

@@ -1,0 +1,80 @@
+//! The element types of the built-in operations, and their arithmetic in OpenCL C.
+
+use crate::{Element, Layout, Scalar};
+
+/// An integer of 8 to 64 bits, `f32` or `f64`.
+pub trait Number: Element + Sealed {}
+
+/// A type for positions in an array: `u32` or `u64`.
+pub trait Index: Number {}
+
+pub trait Sealed {}
+
+macro_rules! numbers {
+    ($($type:ty),*) => {$(
+        impl Sealed for $type {}
+        impl Number for $type {}
+    )*};
+}
+
+numbers!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64);
+
+impl Index for u32 {}
+impl Index for u64 {}
+
+/// How the bits of a number are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+pub(super) fn scalar_of<T: Number>() -> Scalar {
+    match T::LAYOUT {
+        Layout::Scalar(scalar) => *scalar,
+        _ => unreachable!("numbers are scalars"),
+    }
+}
+
+pub(super) fn kind_of<T: Number>() -> Kind {
+    match scalar_of::<T>() {
+        Scalar::F32 | Scalar::F64 => Kind::Float,
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => Kind::Signed,
+        _ => Kind::Unsigned,
+    }
+}
+
+/// C for `left operator right`. Integers wrap, where plain C would leave overflow undefined.
+pub(super) fn arithmetic<T: Number>(left: &str, operator: char, right: &str) -> String {
+    let wide = match kind_of::<T>() {
+        Kind::Float => scalar_of::<T>(),
+        _ if size_of::<T>() == 8 => Scalar::U64,
+        _ => Scalar::U32,
+    };
+    format!("({})(({wide})({left}) {operator} ({wide})({right}))", scalar_of::<T>())
+}
+
+/// C for an integer that is ordered like the variable `name`, with floats as in `total_cmp`.
+pub(super) fn ordinal<T: Number>(name: &str) -> String {
+    match scalar_of::<T>() {
+        Scalar::F32 => format!("(as_int({name}) ^ ((as_int({name}) >> 31) & INT_MAX))"),
+        Scalar::F64 => format!("(as_long({name}) ^ ((as_long({name}) >> 63) & LONG_MAX))"),
+        _ => name.to_owned(),
+    }
+}
+
+/// C for the least and the greatest value.
+pub(super) fn limits<T: Number>() -> (&'static str, &'static str) {
+    match scalar_of::<T>() {
+        Scalar::I8 => ("CHAR_MIN", "CHAR_MAX"),
+        Scalar::U8 => ("0", "UCHAR_MAX"),
+        Scalar::I16 => ("SHRT_MIN", "SHRT_MAX"),
+        Scalar::U16 => ("0", "USHRT_MAX"),
+        Scalar::I32 => ("INT_MIN", "INT_MAX"),
+        Scalar::U32 => ("0", "UINT_MAX"),
+        Scalar::I64 => ("LONG_MIN", "LONG_MAX"),
+        Scalar::U64 => ("0", "ULONG_MAX"),
+        _ => ("-INFINITY", "INFINITY"),
+    }
+}

@@ -1,0 +1,231 @@
+//! Reductions: each work-group reduces a run, then one group reduces their results.
+
+use super::engine::{Arguments, Engine, Family, Form, Recipe};
+use super::number::{Kind, arithmetic, kind_of, ordinal};
+use super::snippet::one_element;
+use super::{Number, Operator, Snippet};
+use crate::vector::Ulong2;
+use crate::{AsView, AsViewMut, Buffer, Element, Error, ErrorKind, Queue, Result, ResultExt};
+
+static REDUCE: Family = Family {
+    name: "reduce",
+    gpu: include_str!("kernels/gpu/reduce.cl"),
+    cpu: include_str!("kernels/cpu/reduce.cl"),
+};
+
+/// The sum of the elements. Integers wrap.
+///
+/// Floats are added in a fixed tree, so the sum repeats bit for bit on the same device. For `n`
+/// elements its error is at most `(1000 + n / 2^20) × EPSILON / 2` times the sum of magnitudes.
+#[track_caller]
+pub fn sum<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<T> {
+    reduce(queue, input, &Operator::sum())
+}
+
+/// Like [`sum`], and leaves it in the one element of `result`.
+#[track_caller]
+pub fn sum_into<T: Number>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    result: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    reduce_into(queue, input, &Operator::sum(), result)
+}
+
+macro_rules! extremes {
+    ($($which:literal: $value:ident, $value_into:ident, $place:ident, $place_into:ident, $invert:literal;)*) => {$(
+        #[doc = concat!("The ", $which, " element, or `None` if there is none.")]
+        ///
+        /// If any element is NaN, so is the result. `-0.0` is less than `0.0`.
+        #[track_caller]
+        pub fn $value<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<Option<T>> {
+            if input.as_view().is_empty() {
+                return Ok(None);
+            }
+            reduce(queue, input, &Operator::$value()).map(Some)
+        }
+
+        #[doc = concat!("Like [`", stringify!($value), "`], and leaves it in the one element of")]
+        /// `result`. An empty input is an error.
+        #[track_caller]
+        pub fn $value_into<T: Number>(
+            queue: &Queue,
+            input: &impl AsView<T>,
+            result: &mut impl AsViewMut<T>,
+        ) -> Result<()> {
+            not_empty(input.as_view().len(), $which)?;
+            reduce_into(queue, input, &Operator::$value(), result)
+        }
+
+        #[doc = concat!("The position of the first ", $which, " element, or of the first NaN if")]
+        /// there is one. `None` if the input is empty.
+        #[track_caller]
+        pub fn $place<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<Option<usize>> {
+            if input.as_view().is_empty() {
+                return Ok(None);
+            }
+            let position = fetch(queue, |result| locate(queue, input, $invert, result))?;
+            Ok(Some(position as usize))
+        }
+
+        #[doc = concat!("Like [`", stringify!($place), "`], and leaves it in the one element of")]
+        /// `result`. An empty input is an error.
+        #[track_caller]
+        pub fn $place_into<T: Number>(
+            queue: &Queue,
+            input: &impl AsView<T>,
+            result: &mut impl AsViewMut<u64>,
+        ) -> Result<()> {
+            not_empty(input.as_view().len(), $which)?;
+            locate(queue, input, $invert, result).at_caller()
+        }
+    )*};
+}
+
+extremes! {
+    "least": min, min_into, argmin, argmin_into, false;
+    "greatest": max, max_into, argmax, argmax_into, true;
+}
+
+/// The sum of the products `x[i] * y[i]`, added as in [`sum`].
+#[track_caller]
+pub fn dot<T: Number>(queue: &Queue, x: &impl AsView<T>, y: &impl AsView<T>) -> Result<T> {
+    fetch(queue, |result| dot_into(queue, x, y, result))
+}
+
+/// Like [`dot`], and leaves it in the one element of `result`.
+#[track_caller]
+pub fn dot_into<T: Number>(
+    queue: &Queue,
+    x: &impl AsView<T>,
+    y: &impl AsView<T>,
+    result: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    let product = Snippet::new(arithmetic::<T>("x", '*', "y")).input("x", x).input("y", y);
+    // SAFETY: the product is defined for all values.
+    unsafe { map_reduce_into(queue, product, &Operator::sum(), result) }
+}
+
+/// Combines the elements, in order. An empty input gives the operator's identity.
+#[track_caller]
+pub fn reduce<T: Element>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    operator: &Operator<T>,
+) -> Result<T> {
+    fetch(queue, |result| reduce_into(queue, input, operator, result))
+}
+
+/// Like [`reduce`], and leaves the value in the one element of `result`.
+#[track_caller]
+pub fn reduce_into<T: Element>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    operator: &Operator<T>,
+    result: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    // SAFETY: the snippet only names its element.
+    unsafe { map_reduce_into(queue, Snippet::new("x").input("x", input), operator, result) }
+}
+
+/// Evaluates the snippet, an expression, at each position and combines the values, in one pass.
+///
+/// Each value is converted to the operator's type, so this also sums narrow numbers in a wide type.
+///
+/// # Safety
+///
+/// The snippet meets [its conditions](Snippet#safety-of-the-functions-that-run-it).
+#[track_caller]
+pub unsafe fn map_reduce<T: Element>(
+    queue: &Queue,
+    snippet: Snippet,
+    operator: &Operator<T>,
+) -> Result<T> {
+    // SAFETY: the caller's promise.
+    fetch(queue, |result| unsafe { map_reduce_into(queue, snippet, operator, result) })
+}
+
+/// Like [`map_reduce`], and leaves the value in the one element of `result`.
+///
+/// # Safety
+///
+/// As for [`map_reduce`].
+#[track_caller]
+pub unsafe fn map_reduce_into<T: Element>(
+    queue: &Queue,
+    snippet: Snippet,
+    operator: &Operator<T>,
+    result: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { enqueue(queue, snippet, operator, "total", result) }.at_caller()
+}
+
+/// Has `compute` leave one value on the device, and waits for it.
+#[track_caller]
+pub(super) fn fetch<T: Element>(
+    queue: &Queue,
+    compute: impl FnOnce(&mut Buffer<T>) -> Result<()>,
+) -> Result<T> {
+    // SAFETY: it is read only after `compute` has filled it.
+    let mut result = unsafe { queue.uninit(1) }?;
+    compute(&mut result).at_caller()?;
+    Ok(queue.download(&result)?[0])
+}
+
+#[track_caller]
+fn not_empty(len: usize, which: &str) -> Result<()> {
+    if len > 0 {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::InvalidInput, format!("an empty array has no {which} element")))
+}
+
+/// Finds the least pair of a rank and a position. NaN has the lowest rank either way.
+fn locate<T: Number>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    invert: bool,
+    result: &mut impl AsViewMut<u64>,
+) -> Result<()> {
+    let sign = if kind_of::<T>() == Kind::Unsigned { 0 } else { 1u64 << 63 };
+    let flip = if invert { !sign } else { sign };
+    let mut rank = format!("(ulong){} ^ {flip:#x}ul", ordinal::<T>("x"));
+    if kind_of::<T>() == Kind::Float {
+        rank = format!("x != x ? 0 : {rank}");
+    }
+    let pair = Snippet::new(format!("(ulong2)({rank}, i)")).input("x", input);
+    let lesser = "((a.x < b.x) | ((a.x == b.x) & (a.y < b.y))) ? a : b";
+    let lesser = Operator::<Ulong2>::built_in(lesser.into(), "(ulong2)ULONG_MAX");
+    // SAFETY: the snippet is defined for all values.
+    unsafe { enqueue(queue, pair, &lesser, "total.y", result) }
+}
+
+/// Reduces the snippet's values to `total`, and stores the C expression `answer` in `result`.
+///
+/// # Safety
+///
+/// The snippet is safe to run.
+unsafe fn enqueue<T: Element, R: Element>(
+    queue: &Queue,
+    mut snippet: Snippet,
+    operator: &Operator<T>,
+    answer: &str,
+    result: &mut impl AsViewMut<R>,
+) -> Result<()> {
+    let len = snippet.len()?;
+    one_element("result", result.as_view().len())?;
+    let engine = Engine::of(queue)?;
+    let recipe = Recipe::new(&REDUCE, engine.tuning.reduce, &snippet, Form::Value(T::LAYOUT));
+    let recipe = recipe.operator(operator).with_type("result_t", R::LAYOUT);
+    let kernels = engine.kernels(recipe.define("RESULT_OF(total)", answer))?;
+    let runs = kernels.runs(len);
+    // SAFETY: the first kernel writes a partial result for each run, and the second reads those.
+    unsafe {
+        let mut partials = queue.uninit::<T>(runs.count.max(1))?;
+        let arguments = Arguments::over(runs).writes(&mut partials).snippet(&mut snippet);
+        kernels.launch(queue, "reduce_runs", runs.count, arguments)?;
+        let arguments = Arguments::default().value(runs.count as u32);
+        kernels.launch(queue, "reduce_partials", 1, arguments.reads(&partials).writes(result))
+    }
+}

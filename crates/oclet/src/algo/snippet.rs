@@ -1,0 +1,195 @@
+//! OpenCL C that runs once for each element, and the data that it sees.
+
+use std::fmt;
+
+use crate::{
+    AsView, AsViewMut, Element, Error, ErrorKind, KernelArg, Layout, Result, View, ViewMut,
+};
+
+/// OpenCL C that runs for each position of some arrays, with names for the data that it uses.
+///
+/// The code also sees the position, as `ulong i`. It counts from the start of the views. Inputs,
+/// outputs and updates must be of one length. Each distinct text is compiled once, so pass
+/// changing values as [`scalar`](Self::scalar)s.
+///
+/// A struct is declared for the code under its Rust name. An array type `[T; N]` becomes a struct
+/// with the field `T at[N]`.
+///
+/// ```
+/// use oclet::algo::{self, Operator, Snippet};
+/// use oclet::{Device, Queue};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let heights = queue.upload(&[1.5f32, 2.5, 0.5, 3.0])?;
+/// let is_tall = Snippet::new("h > limit").input("h", &heights).scalar("limit", 2.0f32);
+/// // SAFETY: a comparison is defined for all values.
+/// let tall: u32 = unsafe { algo::map_reduce(&queue, is_tall, &Operator::sum())? };
+/// assert_eq!(tall, 2);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+///
+/// # Safety of the functions that run it
+///
+/// At each position the code must have no undefined behaviour, stay within its tables, write
+/// nothing but its outputs and updates, and use no barrier. Its definitions redefine nothing.
+#[must_use]
+pub struct Snippet<'a> {
+    pub(super) text: SnippetText,
+    /// One for each of the text's variables.
+    pub(super) data: Vec<Data<'a>>,
+}
+
+/// All of a snippet that goes into a program.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct SnippetText {
+    pub code: String,
+    pub definitions: String,
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Variable {
+    pub name: String,
+    pub role: Role,
+    pub layout: &'static Layout,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    Input,
+    Output,
+    Update,
+    Table,
+    Scalar,
+}
+
+impl Role {
+    /// Whether the code sees the array one element at a time.
+    pub(super) fn is_elementwise(self) -> bool {
+        self == Self::Input || self.is_written()
+    }
+
+    pub(super) fn is_written(self) -> bool {
+        matches!(self, Self::Output | Self::Update)
+    }
+}
+
+/// What a variable is bound to. Arrays are kept as bytes, whatever their elements.
+pub(super) enum Data<'a> {
+    Reads(View<'a, u8>),
+    Writes(ViewMut<'a, u8>),
+    Value(Box<dyn KernelArg + Send + Sync>),
+}
+
+pub(super) fn bytes<T: Element>(view: View<'_, T>) -> View<'_, u8> {
+    view.cast().expect("any array is whole bytes")
+}
+
+pub(super) fn bytes_mut<T: Element>(view: ViewMut<'_, T>) -> ViewMut<'_, u8> {
+    view.cast().expect("any array is whole bytes")
+}
+
+impl<'a> Snippet<'a> {
+    /// A snippet with no data yet.
+    pub fn new(code: impl Into<String>) -> Self {
+        Self { text: SnippetText { code: code.into(), ..Default::default() }, data: Vec::new() }
+    }
+
+    /// Adds functions or macros for the code to use.
+    pub fn definitions(mut self, text: &str) -> Self {
+        self.text.definitions.extend([text, "\n"]);
+        self
+    }
+
+    /// Lets the code read the array's element as `name`.
+    pub fn input<T: Element>(self, name: &str, array: &'a impl AsView<T>) -> Self {
+        self.bind(name, Role::Input, T::LAYOUT, Data::Reads(bytes(array.as_view())))
+    }
+
+    /// Lets the code set the array's element by assigning to `name`, which starts as zero.
+    pub fn output<T: Element>(self, name: &str, array: &'a mut impl AsViewMut<T>) -> Self {
+        self.bind(name, Role::Output, T::LAYOUT, Data::Writes(bytes_mut(array.as_view_mut())))
+    }
+
+    /// Lets the code read and change the array's element as `name`.
+    pub fn update<T: Element>(self, name: &str, array: &'a mut impl AsViewMut<T>) -> Self {
+        self.bind(name, Role::Update, T::LAYOUT, Data::Writes(bytes_mut(array.as_view_mut())))
+    }
+
+    /// Lets the code read a whole array, of any length, through the pointer `name`.
+    pub fn table<T: Element>(self, name: &str, array: &'a impl AsView<T>) -> Self {
+        self.bind(name, Role::Table, T::LAYOUT, Data::Reads(bytes(array.as_view())))
+    }
+
+    /// Gives the code one value as `name`.
+    pub fn scalar<T: Element>(self, name: &str, value: T) -> Self {
+        self.bind(name, Role::Scalar, T::LAYOUT, Data::Value(Box::new(value)))
+    }
+
+    pub(super) fn bind(
+        mut self,
+        name: &str,
+        role: Role,
+        layout: &'static Layout,
+        data: Data<'a>,
+    ) -> Self {
+        self.text.variables.push(Variable { name: name.to_owned(), role, layout });
+        self.data.push(data);
+        self
+    }
+
+    /// The one length of the inputs, outputs and updates.
+    pub(super) fn len(&self) -> Result<usize> {
+        let mut arrays =
+            self.text.variables.iter().zip(&self.data).filter_map(|(variable, data)| {
+                let bytes = match data {
+                    Data::Reads(view) => view.len(),
+                    Data::Writes(view) => view.len(),
+                    Data::Value(_) => return None,
+                };
+                let len = bytes / variable.layout.size();
+                variable.role.is_elementwise().then_some((variable.name.as_str(), len))
+            });
+        let Some(first) = arrays.next() else {
+            let message = "the snippet has no array to run over; give it an input or an output";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        };
+        arrays.try_for_each(|other| same_len(first, other))?;
+        Ok(first.1)
+    }
+}
+
+/// Refuses two named arrays of different lengths.
+pub(super) fn same_len(first: (&str, usize), second: (&str, usize)) -> Result<()> {
+    let ((first, first_len), (second, second_len)) = (first, second);
+    if first_len == second_len {
+        return Ok(());
+    }
+    let message = format!(
+        "`{first}` has {first_len} elements but `{second}` has {second_len}; slice the longer one"
+    );
+    Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+/// Refuses a place for one result that has room for more, or for none.
+pub(super) fn one_element(name: &str, len: usize) -> Result<()> {
+    if len == 1 {
+        return Ok(());
+    }
+    let message = format!("`{name}` must have 1 element but has {len}; pass a slice of one");
+    Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+impl From<&str> for Snippet<'_> {
+    fn from(code: &str) -> Self {
+        Self::new(code)
+    }
+}
+
+impl fmt::Debug for Snippet<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let SnippetText { code, variables, .. } = &self.text;
+        let names: Vec<_> = variables.iter().map(|variable| &variable.name).collect();
+        f.debug_struct("Snippet").field("code", code).field("variables", &names).finish()
+    }
+}

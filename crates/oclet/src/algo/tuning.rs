@@ -1,0 +1,49 @@
+//! The one table of tuning: how each path cuts each job into pieces.
+//!
+//! A work-group handles one tile at a time. It takes either a single tile or a run of consecutive
+//! ones. On the CPU path a group is one work-item, and a tile is one turn of a vectorised loop.
+
+use super::Path;
+
+/// The wishes of one kernel. The engine shrinks them to what the device and the types allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Tiling {
+    /// Work-items in a group, a power of two.
+    pub group: usize,
+    /// Bytes of an array that a work-item holds per tile.
+    pub item_bytes: usize,
+    /// Runs to make for each compute unit, as far as the next two fields allow.
+    pub runs_per_unit: usize,
+    /// The fewest tiles that are worth a group.
+    pub shortest_run: usize,
+    /// The most tiles in a run. This bounds rounding errors, counters and the length of loops.
+    pub longest_run: usize,
+}
+
+const fn tiling(group: usize, item_bytes: usize, runs_per_unit: usize, run: [usize; 2]) -> Tiling {
+    Tiling { group, item_bytes, runs_per_unit, shortest_run: run[0], longest_run: run[1] }
+}
+
+pub(super) struct Tuning {
+    pub reduce: Tiling,
+}
+
+// Columns: group, bytes per work-item, runs per compute unit, [shortest, longest] run in tiles.
+
+/// Measured on an H100.
+const NVIDIA: Tuning = Tuning { reduce: tiling(256, 64, 8, [1, 256]) };
+
+/// Sized for 32 KiB of local memory and few registers.
+const PORTABLE: Tuning = Tuning { reduce: tiling(256, 64, 8, [1, 256]) };
+
+const CPU: Tuning = Tuning { reduce: tiling(1, 128, 4, [128, 512]) };
+
+impl Tuning {
+    pub(super) fn of(path: Path) -> &'static Self {
+        match path {
+            Path::Nvidia => &NVIDIA,
+            Path::Portable => &PORTABLE,
+            Path::Cpu => &CPU,
+        }
+    }
+}
