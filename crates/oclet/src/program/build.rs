@@ -106,7 +106,7 @@ fn stamp(core: &ContextCore, unit: &mut Unit) {
     let hash = XxHash3_128::oneshot(unit.text());
     unit.set_first_line(&match driver::vendor(core) {
         // NVIDIA's driver crashes on queries about a program without kernels.
-        "nvidia" => format!("__kernel void {PLACEHOLDER}{hash:x}(void) {{}}"),
+        "nvidia" => format!("__kernel void {PLACEHOLDER}{hash:x}(int unused) {{}}"),
         _ => format!("typedef int oclet_source_{hash:x};"),
     });
 }
