@@ -40,9 +40,14 @@ pub use kernel::{
     Call, Extent, Kernel, KernelArg, KernelArgs, Local, NdRange, Null, ReadOnly, Untyped,
 };
 pub use lock::{Holder, Lease, Wait};
+#[doc(inline)]
+pub use memory::markers as image;
 pub use memory::{
-    AsView, AsViewMut, Base, Buffer, HostArray, Mapped, MappedMut, MemoryFlags, MemoryObject,
-    MemoryType, Pending, PendingFuture, Pinned, Pool, PoolStatistics, Rect, View, ViewMut,
+    Addressing, AsView, AsViewMut, Base, Buffer, ChannelOrder, ChannelType, Coordinates,
+    Destination, Filter, Grain, HostArray, Image, Image1d, Image1dArray, Image1dBuffer, Image2d,
+    Image2dArray, Image3d, ImageFormat, Mapped, MappedImage, MappedImageMut, MappedMut,
+    MemoryFlags, MemoryObject, MemoryType, Pending, PendingFuture, Pinned, Pipe, Pool,
+    PoolStatistics, Rect, Region, RegionMut, Sampler, Svm, View, ViewMut,
 };
 pub use platform::Platform;
 pub use program::{
@@ -51,8 +56,8 @@ pub use program::{
     ProgramCache, ProgramObject, Severity, Signature, SpirvBuilder,
 };
 pub use queue::{
-    CommandType, Completion, Event, EventStatus, Profile, ProfileEntry, Queue, QueueBuilder,
-    Timing, UserEvent,
+    CommandType, Completion, DeviceQueue, Event, EventStatus, Profile, ProfileEntry, Queue,
+    QueueBuilder, Timing, UserEvent,
 };
 pub use select::Selector;
 pub use types::{Element, Field, Layout, Scalar, StructLayout, vector};

@@ -75,6 +75,7 @@ pub(crate) struct Limits {
     pub address_bits: u32,
     pub compute_units: u32,
     pub shares_host_memory: bool,
+    pub has_images: bool,
 }
 
 pub(super) struct Facts {
@@ -109,6 +110,7 @@ impl Facts {
             base_address_alignment: align_bits.div_ceil(8),
             address_bits: ask(device, sys::CL_DEVICE_ADDRESS_BITS, 32),
             compute_units: ask(device, sys::CL_DEVICE_MAX_COMPUTE_UNITS, 1),
+            has_images: ask(device, sys::CL_DEVICE_IMAGE_SUPPORT, false),
             shares_host_memory: integrated
                 || ask(device, sys::CL_DEVICE_HOST_UNIFIED_MEMORY, false),
         };

@@ -218,9 +218,11 @@ macro_rules! open_enum {
 }
 
 /// Implements `Queryable` for a type whose `as_raw` is the first argument of `$function`.
+/// Type parameters go first, in brackets, and a test for an extension goes last.
 macro_rules! queryable {
-    ($owner:ty, $function:ident, |$object:ident| $version:expr) => {
-        impl $crate::info::Queryable for $owner {
+    ([$($generic:ident),*] $owner:ty, $function:ident, |$object:ident| $version:expr
+        $(, |$extension:ident| $has_it:expr)?) => {
+        impl<$($generic),*> $crate::info::Queryable for $owner {
             unsafe fn raw_info(
                 &self,
                 name: u32,
@@ -236,8 +238,13 @@ macro_rules! queryable {
                 let $object = self;
                 $version
             }
+
+            fn info_extension(&self, _name: &str) -> bool {
+                $(let ($object, $extension) = (self, _name); ($has_it) ||)? false
+            }
         }
     };
+    ($owner:ty, $($rest:tt)*) => { $crate::info::queryable!([] $owner, $($rest)*); };
 }
 
 pub(crate) use {flags, open_enum, queries, queryable};

@@ -4,9 +4,11 @@ use std::marker::PhantomData;
 use std::slice;
 
 use super::check::{Data, Intent, Offer};
+use super::object::Object;
 use crate::memory::Span;
+use crate::queue::Usage;
 use crate::types::as_bytes;
-use crate::{AsView, Base, Buffer, Element, View, ViewMut, sys};
+use crate::{AsView, Base, Buffer, Element, Svm, View, ViewMut, sys};
 
 /// One argument of a kernel.
 ///
@@ -17,7 +19,13 @@ use crate::{AsView, Base, Buffer, Element, View, ViewMut, sys};
 /// | `global T*` | `&mut Buffer<T>` or a [`ViewMut`], or [`ReadOnly`] if it is only read |
 /// | A `global` or `constant` pointer that is optional | [`Null`] |
 /// | `local T*` | [`Local`] |
+/// | `read_only image2d_t` and so on | [`&Image`](crate::Image) of that shape |
+/// | A `write_only` or `read_write` image | `&mut Image` |
+/// | `sampler_t` | [`&Sampler`](crate::Sampler) |
+/// | Either end of a `pipe T` | [`&mut Pipe<T>`](crate::Pipe) |
+/// | `queue_t` | [`&DeviceQueue`](crate::DeviceQueue) |
 ///
+/// An [`Svm`] array goes wherever a buffer does.
 /// [`Untyped`] serves programs that learn the types only at run time.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
@@ -51,6 +59,7 @@ pub(super) enum Value<'a> {
     SubBuffer(sys::cl_mem, Span<'a>),
     /// This many bytes of local memory.
     Local(usize),
+    Object(Object<'a>),
     Null,
 }
 
@@ -62,7 +71,24 @@ impl<'a> Argument<'a> {
 
     #[inline]
     pub(super) fn writes(&self) -> bool {
-        matches!(self.offer, Offer::Array(_, Intent::Write))
+        matches!(self.offer, Offer::Array(_, Intent::Write) | Offer::Image(_, Intent::Write))
+    }
+
+    #[inline]
+    pub(super) fn usage(&self) -> Option<Usage<'a>> {
+        match self.value {
+            Value::Object(object) => Some(object.usage(self.writes())),
+            _ => Some(self.span()?.allocation?.usage(self.writes())),
+        }
+    }
+
+    /// What it adds to a launch's bytes in a profile.
+    #[inline]
+    pub(super) fn bytes(&self) -> usize {
+        match self.value {
+            Value::Object(object) => object.bytes(),
+            _ => self.span().map_or(0, |span| span.bytes),
+        }
     }
 
     #[inline]
@@ -160,11 +186,12 @@ macro_rules! arrays {
 }
 
 arrays! {
-    Read: &Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>;
-    Write: &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>;
+    Read: &Buffer<T>, &Svm<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>;
+    Write: &mut Buffer<T>, &mut Svm<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>;
 }
 
 impl<T: Element> ReadArray for &Buffer<T> {}
+impl<T: Element> ReadArray for &Svm<T> {}
 impl<T: Element> ReadArray for View<'_, T> {}
 impl<T: Element> ReadArray for &View<'_, T> {}
 impl<T: Element> ReadArray for &ViewMut<'_, T> {}

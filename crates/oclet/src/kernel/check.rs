@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::Kernel;
-use crate::{AddressSpace, DataType, Error, ErrorKind, Layout, Parameter, ParameterKind, Result};
+use crate::{
+    Access, AddressSpace, DataType, Error, ErrorKind, ImageKind, Layout, Parameter, ParameterKind,
+    Result,
+};
 
 /// The type of an argument. It prints as the caller would write it.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +15,10 @@ pub enum Offer {
     Array(Data, Intent),
     Local(Data),
     Null,
+    Image(ImageKind, Intent),
+    Sampler,
+    Pipe(&'static Layout),
+    DeviceQueue,
 }
 
 /// The type of a value or of an array's elements.
@@ -76,6 +83,15 @@ impl Kernel {
                 self.fit_elements(data, target)
             }
             (Offer::Null, Pointer { space: Global | Constant, .. }) | (_, Unchecked) => Ok(()),
+            (Offer::Image(ours, intent), ParameterKind::Image { kind, access })
+                if ours == *kind =>
+            {
+                let is_allowed = intent == Intent::Write || *access == Access::ReadOnly;
+                is_allowed.then_some(()).ok_or(Misfit::Kind)
+            }
+            (Offer::Pipe(ours), ParameterKind::Pipe { packet, .. }) => self.fit_type(ours, packet),
+            (Offer::Sampler, ParameterKind::Sampler)
+            | (Offer::DeviceQueue, ParameterKind::DeviceQueue) => Ok(()),
             _ => Err(Misfit::Kind),
         }
     }
@@ -156,10 +172,14 @@ fn advice(offer: Offer, parameter: &Parameter) -> String {
             let borrow = if *is_const { "&" } else { "&mut " };
             (format!("`{borrow}Buffer<{}>`", rust_name(target)), target)
         }
-        ParameterKind::Image { .. } => return "pass an `Image` of that shape and access".into(),
-        ParameterKind::Sampler => return "pass a `Sampler`".into(),
-        ParameterKind::Pipe { packet, .. } => (format!("a `Pipe<{}>`", rust_name(packet)), packet),
-        _ => return "pass a `DeviceQueue`".into(),
+        ParameterKind::Image { kind, access } => {
+            return format!("pass {}", image_name(*kind, *access != Access::ReadOnly));
+        }
+        ParameterKind::Sampler => return "pass `&Sampler`".into(),
+        ParameterKind::Pipe { packet, .. } => {
+            (format!("`&mut Pipe<{}>`", rust_name(packet)), packet)
+        }
+        _ => return "pass `&DeviceQueue`".into(),
     };
     let given = match offer {
         Offer::Value(given) | Offer::Array(given, _) | Offer::Local(given) => Some(given),
@@ -184,6 +204,14 @@ fn rust_name(data: &DataType) -> String {
     }
 }
 
+fn image_name(kind: ImageKind, writes: bool) -> String {
+    let borrow = if writes { "&mut " } else { "&" };
+    match format!("{kind:?}").split_once("Depth") {
+        Some((shape, _)) => format!("`{borrow}{shape}<Depth<_>>`"),
+        None => format!("`{borrow}{kind:?}`"),
+    }
+}
+
 impl fmt::Display for Offer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -195,6 +223,10 @@ impl fmt::Display for Offer {
             Self::Array(Data::Bytes(bytes), _) => write!(f, "a buffer of {bytes} bytes"),
             Self::Local(Data::Bytes(bytes)) => write!(f, "{bytes} bytes of local memory"),
             Self::Null => f.write_str("`Null`"),
+            Self::Image(kind, intent) => f.write_str(&image_name(kind, intent == Intent::Write)),
+            Self::Sampler => f.write_str("`&Sampler`"),
+            Self::Pipe(layout) => write!(f, "`&mut Pipe<{layout}>`"),
+            Self::DeviceQueue => f.write_str("`&DeviceQueue`"),
         }
     }
 }

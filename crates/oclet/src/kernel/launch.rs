@@ -6,23 +6,60 @@ use super::argument::{Argument, Value};
 use super::geometry::GroupLimits;
 use super::range::Extent;
 use super::stand_in::StandIn;
-use super::{Kernel, KernelArgs, NdRange};
-use crate::memory::Span;
+use super::{Kernel, KernelArgs, NdRange, suggestion};
+use crate::memory::{Allocation, Span};
 use crate::queue::{Command, CommandKind, enqueue};
 use crate::sync::lock;
 use crate::sys::{self, Failure};
-use crate::{AddressSpace, Error, Event, ParameterKind, Queue, Result, ResultExt};
+use crate::{AddressSpace, Element, Error, Event, ParameterKind, Queue, Result, ResultExt, Svm};
 
 /// A kernel with its arguments. Nothing happens until it is launched.
 #[must_use = "a call does nothing until it is launched"]
 pub struct Call<'k, A> {
     pub(super) kernel: &'k Kernel,
     arguments: A,
+    reached: Vec<Reached<'k>>,
 }
+
+/// Shared memory that the kernel finds through pointers, and whether it may write to it.
+type Reached<'a> = (&'a Allocation, bool);
 
 impl<'k, A: KernelArgs> Call<'k, A> {
     pub(super) fn new(kernel: &'k Kernel, arguments: A) -> Self {
-        Self { kernel, arguments }
+        Self { kernel, arguments, reached: Vec::new() }
+    }
+
+    /// Lets the kernel read an array that is not among its arguments, through stored pointers.
+    pub fn reading<T: Element>(mut self, array: &'k Svm<T>) -> Self {
+        self.reached.extend(array.allocation().map(|allocation| (allocation, false)));
+        self
+    }
+
+    /// Like [`reading`](Self::reading), and lets the kernel write to the array too.
+    pub fn writing<T: Element>(mut self, array: &'k mut Svm<T>) -> Self {
+        self.reached.extend(Svm::allocation(array).map(|allocation| (allocation, true)));
+        self
+    }
+
+    /// The local size that the driver would choose for this call, which is not launched.
+    ///
+    /// It needs OpenCL 3.1 or `cl_khr_suggested_local_work_size`.
+    ///
+    /// # Safety
+    ///
+    /// If the signature [is not checked](crate::Signature::is_checked), each argument is of the
+    /// kind that the kernel takes.
+    #[track_caller]
+    pub unsafe fn suggested_local_size(
+        &self,
+        queue: &Queue,
+        range: impl Into<NdRange>,
+    ) -> Result<Extent> {
+        let Self { kernel, arguments, reached } = self;
+        let launch = Launch { kernel, queue, range: range.into(), reached, wants_event: false };
+        // SAFETY: the caller's promise.
+        let outcome = arguments.with_arguments(|arguments| unsafe { launch.suggest(arguments) });
+        outcome.map_err(|error| error.with_details(kernel.name())).at_caller()
     }
 
     /// Checks the arguments and the range, and enqueues the kernel. It does not wait.
@@ -71,8 +108,8 @@ impl<'k, A: KernelArgs> Call<'k, A> {
         range: NdRange,
         wants_event: bool,
     ) -> Result<Option<Event>> {
-        let Self { kernel, arguments } = self;
-        let launch = Launch { kernel, queue, range, wants_event };
+        let Self { kernel, arguments, reached } = &self;
+        let launch = Launch { kernel, queue, range, reached, wants_event };
         // SAFETY: the caller's promise.
         let outcome = arguments.with_arguments(|arguments| unsafe { launch.run(arguments) });
         outcome.map_err(|error| error.with_details(kernel.name())).at_caller()
@@ -90,6 +127,7 @@ struct Launch<'a> {
     kernel: &'a Kernel,
     queue: &'a Queue,
     range: NdRange,
+    reached: &'a [Reached<'a>],
     wants_event: bool,
 }
 
@@ -100,12 +138,7 @@ impl Launch<'_> {
     ///
     /// As for [`Call::launch`].
     unsafe fn run(mut self, arguments: &[Argument]) -> Result<Option<Event>> {
-        let Self { kernel, queue, .. } = self;
-        kernel.check(arguments.iter().map(|argument| argument.offer))?;
-        queue.check_context(kernel.program().core(), "the kernel")?;
-        let limits = kernel.limits(queue.device())?;
-        self.range = limits.resolve(queue.device(), self.range)?;
-        let needs_stand_ins = self.check_memory(arguments, limits)?;
+        let needs_stand_ins = self.check(arguments)?;
         if self.range.global.values.contains(&0) {
             return Ok(None);
         }
@@ -119,6 +152,38 @@ impl Launch<'_> {
         }
     }
 
+    /// # Safety
+    ///
+    /// As for [`Call::suggested_local_size`].
+    unsafe fn suggest(mut self, arguments: &[Argument]) -> Result<Extent> {
+        suggestion::require(self.queue)?;
+        self.check(arguments)?;
+        if self.range.global.values.contains(&0) {
+            return Err(Error::invalid("a range without work-items has no local size"));
+        }
+        let _turn = lock(&self.kernel.0.turn);
+        // SAFETY: it is our turn, and the arguments have been checked and are still borrowed.
+        unsafe {
+            self.set_arguments(arguments)?;
+            suggestion::ask(self.kernel, self.queue, &self.range)
+        }
+    }
+
+    /// Checks everything and resolves the range. Returns whether any argument needs a stand-in.
+    #[inline]
+    fn check(&mut self, arguments: &[Argument]) -> Result<bool> {
+        let Self { kernel, queue, .. } = *self;
+        kernel.check(arguments.iter().map(|argument| argument.offer))?;
+        queue.check_context(kernel.program().core(), "the kernel")?;
+        let limits = kernel.limits(queue.device())?;
+        self.range = limits.resolve(queue.device(), self.range)?;
+        for (allocation, _) in self.reached {
+            queue.check_context(&allocation.core, "the shared memory")?;
+            self.kernel = kernel.twin()?;
+        }
+        self.check_memory(arguments, limits)
+    }
+
     /// Checks contexts and sizes. Returns whether any argument needs a stand-in.
     #[inline]
     fn check_memory(&self, arguments: &[Argument], limits: &GroupLimits) -> Result<bool> {
@@ -130,6 +195,9 @@ impl Launch<'_> {
             } else if let Some(span) = argument.span() {
                 self.check_array(index, span).map_err(|error| self.blame(index, error))?;
                 needs_stand_ins |= self.part(index, argument).is_some();
+            } else if let Value::Object(object) = argument.value {
+                let parameter = self.kernel.signature().parameters()[index].kind();
+                object.check(self.queue, parameter).map_err(|error| self.blame(index, error))?;
             }
         }
         let (own, limit) = (limits.own_local_bytes, device.limits().local_mem_size);
@@ -167,7 +235,8 @@ impl Launch<'_> {
     #[inline]
     fn part<'a>(&self, index: usize, argument: &Argument<'a>) -> Option<(sys::cl_mem, Span<'a>)> {
         let Value::Array(span) = argument.value else { return None };
-        let allocation = span.allocation.filter(|_| span.bytes > 0)?;
+        let allocation =
+            span.allocation.filter(|whole| span.bytes > 0 && whole.svm_address.is_none())?;
         // A block from the pool can be larger than its buffer.
         (!span.is_whole || self.overflows_constant(index, allocation.capacity))
             .then(|| (allocation.raw(), span))
@@ -203,20 +272,16 @@ impl Launch<'_> {
     /// The arguments and the range have been checked, and the kernel is as [`Call::launch`] demands.
     #[inline]
     unsafe fn enqueue(&self, arguments: &[Argument]) -> Result<Option<Event>> {
-        let Self { kernel, queue, range, wants_event } = self;
-        let usages = arguments
-            .iter()
-            .filter_map(|argument| Some(argument.span()?.allocation?.usage(argument.writes())));
-        let bytes = arguments.iter().filter_map(Argument::span).map(|span| span.bytes).sum();
+        let Self { kernel, queue, range, reached, wants_event } = self;
+        let reached = reached.iter().map(|&(allocation, writes)| allocation.usage(writes));
+        let usages = arguments.iter().filter_map(Argument::usage).chain(reached);
+        let bytes = arguments.iter().map(Argument::bytes).sum();
         let command = Command { name: kernel.name(), kind: CommandKind::Kernel, bytes };
         let pointer = |extent: Option<&Extent>| extent.map_or(ptr::null(), |e| e.values.as_ptr());
 
         let _turn = lock(&kernel.0.turn);
-        for (index, argument) in arguments.iter().enumerate() {
-            // SAFETY: it is our turn, and the argument is of its parameter's kind.
-            unsafe { set(kernel.as_raw(), index as u32, argument.value) }
-                .map_err(|failure| self.blame(index, failure.into()))?;
-        }
+        // SAFETY: it is our turn, and the caller has checked the arguments.
+        unsafe { self.set_arguments(arguments) }?;
         // SAFETY: every argument is set and still borrowed, and each extent has three values.
         let enqueue = unsafe {
             enqueue!(clEnqueueNDRangeKernel(
@@ -232,6 +297,27 @@ impl Launch<'_> {
         } else {
             queue.timeline().submit(command, usages, enqueue).map(|()| None)
         }
+    }
+
+    /// # Safety
+    ///
+    /// It is our turn, and each argument is of its parameter's kind.
+    #[inline]
+    unsafe fn set_arguments(&self, arguments: &[Argument]) -> Result<()> {
+        let kernel = self.kernel.as_raw();
+        for (index, argument) in arguments.iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe { set(kernel, index as u32, argument.value) }
+                .map_err(|failure| self.blame(index, failure.into()))?;
+        }
+        if !self.reached.is_empty() {
+            let list: Vec<_> =
+                self.reached.iter().filter_map(|(array, _)| array.svm_address).collect();
+            let (name, bytes) = (sys::CL_KERNEL_EXEC_INFO_SVM_PTRS, size_of_val(&list[..]));
+            // SAFETY: these are the addresses of live shared memory, so the platform has the call.
+            unsafe { sys::clSetKernelExecInfo(kernel, name, bytes, list.as_ptr().cast()) }?;
+        }
+        Ok(())
     }
 
     #[cold]
@@ -250,8 +336,19 @@ unsafe fn set(kernel: sys::cl_kernel, index: u32, value: Value) -> Result<(), Fa
     let (size, pointer) = match value {
         Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
         Value::Local(bytes) => (bytes, ptr::null()),
+        Value::Array(Span {
+            allocation: Some(&Allocation { svm_address: Some(start), .. }),
+            offset,
+            bytes: 1..,
+            ..
+        }) => {
+            let pointer = ptr::with_exposed_provenance(start + offset);
+            // SAFETY: the caller's promise. The pointer is into live shared memory.
+            return unsafe { sys::clSetKernelArgSVMPointer(kernel, index, pointer) };
+        }
         _ => {
             handle = match value {
+                Value::Object(object) => object.raw(),
                 Value::SubBuffer(handle, _) => handle,
                 Value::Array(Span { allocation: Some(allocation), .. })
                 | Value::Base(Span { allocation: Some(allocation), .. }) => allocation.raw(),

@@ -6,12 +6,14 @@ mod check;
 pub(crate) mod declared;
 mod geometry;
 mod launch;
+mod object;
 mod queries;
 mod range;
 mod stand_in;
+mod suggestion;
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use argument::{KernelArg, Local, Null, ReadOnly, Untyped};
 pub use arguments::KernelArgs;
@@ -53,6 +55,9 @@ struct Inner {
     /// For each device of the context, in its order.
     limits: Vec<GroupLimits>,
     program: Program,
+    /// A second handle, for the launches that list shared memory beside their arguments. A list
+    /// cannot be taken back, and would outlive that memory on the first.
+    twin: OnceLock<Kernel>,
 }
 
 impl Program {
@@ -73,7 +78,16 @@ impl Kernel {
         let devices = program.core().devices().iter();
         let limits = devices.map(|device| GroupLimits::read(&handle, device));
         let limits = limits.collect::<Result<_>>()?;
-        Ok(Self(Arc::new(Inner { handle, turn: Mutex::default(), signature, limits, program })))
+        let (turn, twin) = Default::default();
+        Ok(Self(Arc::new(Inner { handle, turn, signature, limits, program, twin })))
+    }
+
+    fn twin(&self) -> Result<&Self> {
+        if let Some(twin) = self.0.twin.get() {
+            return Ok(twin);
+        }
+        let twin = self.program().kernel(self.name())?;
+        Ok(self.0.twin.get_or_init(|| twin))
     }
 
     /// Its name in the source (`CL_KERNEL_FUNCTION_NAME`).

@@ -2,7 +2,7 @@
 
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::context::ContextCore;
 use crate::queue::{Stamps, Usage};
@@ -17,6 +17,10 @@ pub(crate) struct Allocation {
     pub stamps: Stamps,
     /// Mappings that have not been ended, as when a guard is forgotten.
     pub maps: AtomicUsize,
+    /// Set once other code has a stake in this very object, so that the pool must not reuse it.
+    pub is_claimed: AtomicBool,
+    /// Where its storage is, if that is shared virtual memory.
+    pub svm_address: Option<usize>,
 }
 
 impl Allocation {
@@ -24,8 +28,17 @@ impl Allocation {
     pub(super) fn new(core: &Arc<ContextCore>, flags: u64, capacity: usize) -> Result<Self> {
         // SAFETY: the context is live, and no host memory is involved.
         let handle = unsafe { sys::clCreateBuffer(core.raw(), flags, capacity, ptr::null_mut()) }?;
-        let (stamps, maps) = Default::default();
-        Ok(Self { handle, core: core.clone(), capacity, stamps, maps })
+        Ok(Self::adopt(handle, core, capacity))
+    }
+
+    /// Wraps a memory object of `core` that no command has used yet.
+    pub(crate) fn adopt(
+        handle: Owned<kind::Memory>,
+        core: &Arc<ContextCore>,
+        capacity: usize,
+    ) -> Self {
+        let (stamps, maps, is_claimed, svm_address) = Default::default();
+        Self { handle, core: core.clone(), capacity, stamps, maps, is_claimed, svm_address }
     }
 
     pub(crate) fn raw(&self) -> sys::cl_mem {

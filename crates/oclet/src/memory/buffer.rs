@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::allocation::checked_size;
 use super::pool::Block;
 use super::view::{Sealed, array_methods};
-use super::{AsView, AsViewMut, Span, View, ViewMut};
+use super::{Allocation, AsView, AsViewMut, Span, View, ViewMut};
 use crate::types::zeroed;
 use crate::{Element, Queue, Result, ResultExt};
 
@@ -39,6 +39,17 @@ impl<T: Element> Buffer<T> {
     #[track_caller]
     pub fn release(self) -> Result<()> {
         Ok(self.block.map_or(Ok(()), Block::release)?)
+    }
+
+    /// A buffer of all of `allocation`, whose size is a multiple of that of `T`.
+    pub(crate) fn outside_pool(allocation: Allocation) -> Self {
+        let bytes = allocation.capacity;
+        Self { block: Some(Block::outside(allocation)), bytes, element: PhantomData }
+    }
+
+    /// The memory and its length in bytes, unless it is empty.
+    pub(super) fn into_block(self) -> Option<(Block, usize)> {
+        Some((self.block?, self.bytes))
     }
 
     #[inline]

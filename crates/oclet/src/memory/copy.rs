@@ -93,7 +93,11 @@ impl Queue {
     fn fill_by_doubling(&self, target: Span, value: &[u8]) -> Result<()> {
         let first = &mut ViewMut::<u8>::new(target.part(0, value.len()));
         drop(self.upload_async(value.to_vec(), first)?);
-        let mut done = value.len();
+        self.repeat_start(target, value.len())
+    }
+
+    /// Fills `target` with copies of its first `done` bytes.
+    pub(super) fn repeat_start(&self, target: Span, mut done: usize) -> Result<()> {
         while done < target.bytes {
             let bytes = done.min(target.bytes - done);
             self.copy_span(target.part(0, bytes), target.part(done, bytes))?;

@@ -15,6 +15,7 @@ use crate::{Element, Error, ErrorKind, Queue, Result, ResultExt};
 /// A mapped range of an allocation. Its owner must call [`Mapping::end`].
 pub(super) struct Mapping {
     timeline: Arc<Timeline>,
+    object: sys::cl_mem,
     start: *mut c_void,
     bytes: usize,
     writes: bool,
@@ -44,13 +45,15 @@ impl Mapping {
                 )
             }
         };
-        Self::through::<T>(timeline, allocation, bytes, writes, map)
+        Self::through::<T>(timeline, allocation, allocation.raw(), bytes, writes, map)
     }
 
-    /// Like `new`, with any call that maps `allocation` without blocking.
+    /// Like `new`, with any call that maps `object`, which is stored in `allocation`, without
+    /// blocking.
     pub(super) fn through<T: Element>(
         timeline: &Arc<Timeline>,
         allocation: &Allocation,
+        object: sys::cl_mem,
         bytes: usize,
         writes: bool,
         map: impl FnOnce(Slot) -> Result<*mut c_void, Failure>,
@@ -60,7 +63,7 @@ impl Mapping {
         let event =
             timeline.submit_with_event(command, [usage], |slot| map(slot).map(|p| start = p))?;
         allocation.maps.fetch_add(1, Ordering::Relaxed);
-        let mapping = Self { timeline: timeline.clone(), start, bytes, writes };
+        let mapping = Self { timeline: timeline.clone(), object, start, bytes, writes };
         let mut outcome = event.wait();
         if outcome.is_ok() && !mapping.start::<T>().is_aligned() {
             let (name, align) = (T::LAYOUT, align_of::<T>());
@@ -82,9 +85,9 @@ impl Mapping {
     pub(super) fn end(&self, allocation: &Allocation) -> Result<()> {
         let command = Command::transfer("unmap", if self.writes { self.bytes } else { 0 });
         let unmap = || {
-            // SAFETY: `start` is a live mapping of this allocation.
+            // SAFETY: `start` is a live mapping of this object.
             self.timeline.submit(command, [allocation.usage(self.writes)], unsafe {
-                enqueue!(clEnqueueUnmapMemObject(allocation.raw(), self.start))
+                enqueue!(clEnqueueUnmapMemObject(self.object, self.start))
             })
         };
         // What the host wrote must not vanish unnoticed, even where nobody sees this error.

@@ -184,6 +184,11 @@ impl State {
 }
 
 impl Block {
+    /// An allocation that belongs to no pool.
+    pub(super) fn outside(allocation: Allocation) -> Self {
+        Self { allocation: Some(allocation), pool: Weak::new() }
+    }
+
     #[inline]
     pub(super) fn allocation(&self) -> Option<&Allocation> {
         self.allocation.as_ref()
@@ -200,7 +205,9 @@ impl Block {
         let mut state = lock(&pool);
         let (bytes, limit) = (allocation.capacity as u64, state.statistics.limit);
         state.statistics.in_use -= bytes;
-        if !may_keep || bytes > limit || allocation.maps.load(Ordering::Relaxed) > 0 {
+        let is_bound = allocation.maps.load(Ordering::Relaxed) > 0
+            || allocation.is_claimed.load(Ordering::Relaxed);
+        if !may_keep || bytes > limit || is_bound {
             return Some(allocation);
         }
         state.statistics.held += bytes;

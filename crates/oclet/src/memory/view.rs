@@ -40,13 +40,14 @@ pub struct ViewMut<'a, T> {
 #[derive(Debug)]
 pub struct Base<V>(pub(crate) V);
 
-/// A device array that can be read: a [`Buffer`](crate::Buffer) or a view of one.
+/// A device array that can be read: a [`Buffer`](crate::Buffer), an [`Svm`](crate::Svm) or a view.
 pub trait AsView<T: Element>: Sealed {
     /// All of the array.
     fn as_view(&self) -> View<'_, T>;
 }
 
-/// A device array that can be written: a [`Buffer`](crate::Buffer) or a mutable view of one.
+/// A device array that can be written: a [`Buffer`](crate::Buffer), an [`Svm`](crate::Svm) or a
+/// mutable view.
 pub trait AsViewMut<T: Element>: AsView<T> {
     /// All of the array.
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;

@@ -1,9 +1,11 @@
 //! Queues and events: ordering, failure and profiling.
 
 mod command_type;
+mod device_queue;
 mod event;
 mod future;
 mod health;
+mod linger;
 mod profile;
 mod recorder;
 mod signal;
@@ -17,8 +19,10 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use command_type::CommandType;
+pub use device_queue::DeviceQueue;
 pub use event::{Event, EventStatus, Timing};
 pub use future::Completion;
+pub(crate) use linger::{Lingering, drop_after};
 pub use profile::{Profile, ProfileEntry};
 use recorder::Recorder;
 pub(crate) use stamps::{Stamps, Usage};

@@ -100,6 +100,12 @@ impl Stamps {
         *last = mark;
     }
 
+    /// The queues with a command that may still use the allocation.
+    pub(crate) fn busy_queues(&self) -> Vec<Arc<Timeline>> {
+        let users = lock(&self.users);
+        users.iter().filter(|user| !user.is_done()).map(|user| user.timeline.clone()).collect()
+    }
+
     /// Prepares for a new owner on `timeline`, unless that owner would have to wait for another
     /// queue, whose delays and failures are none of its business.
     pub(crate) fn try_hand_over(&mut self, timeline: &Timeline) -> bool {

@@ -53,3 +53,22 @@ pub fn isolated() -> oclet::QueueBuilder {
 pub fn beside(queue: &oclet::Queue) -> oclet::QueueBuilder {
     oclet::Queue::builder(queue.device()).context(queue.context())
 }
+
+/// Keeps a queue's next commands from running, so that a missing wait would show.
+pub struct Held(Option<oclet::UserEvent>);
+
+impl Held {
+    /// Simulators run commands inside a flush, which would never return, so they are not held.
+    pub fn back(queue: &oclet::Queue) -> Self {
+        if queue.device().class() == oclet::DeviceClass::Simulator {
+            return Self(None);
+        }
+        let gate = oclet::UserEvent::new(queue.context()).unwrap();
+        queue.wait_for(gate.event()).unwrap();
+        Self(Some(gate))
+    }
+
+    pub fn let_go(self) {
+        self.0.into_iter().for_each(|gate| gate.complete().unwrap());
+    }
+}

@@ -7,6 +7,7 @@ mod buffers;
 mod devices;
 mod errors;
 mod events;
+mod images;
 mod launches;
 mod locks;
 mod ordering;

@@ -47,6 +47,9 @@
 /// | `global T*` that is only read | `ReadOnly<&[T]>` | `&` a buffer or view |
 /// | Any of those that may be null | `Option<…>` of the same | `Some(…)` or `None` |
 /// | `local T*` | [`Local<T>`](crate::Local) | `Local::new(len)` |
+/// | A `read_only` image | [`&Image2d<P>`](crate::Image) and so on | The same |
+/// | A `write_only` or `read_write` image | `&mut Image2d<P>` and so on | The same |
+/// | `sampler_t`, `pipe T`, `queue_t` | `&Sampler`, `&mut Pipe<T>`, `&DeviceQueue` | The same |
 ///
 /// # Attributes
 ///
