@@ -38,6 +38,11 @@ impl Failure {
         Self { status, message: None }
     }
 
+    /// Says what the failure concerns.
+    pub fn about(self, subject: impl Display) -> Self {
+        Self { message: self.message.map(|message| format!("{subject}: {message}")), ..self }
+    }
+
     pub fn with_status(self, status: u8) -> Self {
         Self { status, ..self }
     }

@@ -1,10 +1,12 @@
 //! The `oclet` command. It uses only the library's public API.
 
+mod array;
 mod commands;
 mod diagnostics;
 mod failure;
 mod options;
 mod output;
+mod run;
 mod source;
 
 use std::process::ExitCode;

@@ -8,6 +8,7 @@ mod doctor;
 mod error;
 mod info;
 mod lock;
+mod run;
 
 use crate::failure::Outcome;
 
@@ -25,6 +26,8 @@ pub enum Command {
     Error(error::Args),
     /// Compile OpenCL C files and list their kernels, or show their errors
     Build(build::Args),
+    /// Run a kernel on numbers and NumPy files
+    Run(run::Args),
     /// Show or clear the built programs that are kept on disk
     Cache(cache::Args),
     /// Print completions for a shell
@@ -40,6 +43,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(args),
             Self::Error(args) => error::run(args),
             Self::Build(args) => build::run(args),
+            Self::Run(args) => run::run(args),
             Self::Cache(args) => cache::run(args),
             Self::Completions(args) => completions::run(args),
         }

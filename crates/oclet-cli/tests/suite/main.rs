@@ -8,4 +8,7 @@ mod discovery;
 mod doctor;
 #[cfg(unix)]
 mod lock;
+mod run;
+mod run_check;
+mod run_numpy;
 mod usage;

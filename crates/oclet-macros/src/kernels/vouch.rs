@@ -140,13 +140,13 @@ struct Translator {
 impl Translator {
     fn truth(&mut self, expression: &Expr) -> Result<TokenStream> {
         match expression {
-            Expr::Paren(inner) => return self.truth(&inner.expr),
-            Expr::Group(inner) => return self.truth(&inner.expr),
+            Expr::Paren(inner) => self.truth(&inner.expr),
+            Expr::Group(inner) => self.truth(&inner.expr),
             Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => {
-                return self.truth(&not.expr).map(|inner| quote!((!#inner)));
+                self.truth(&not.expr).map(|inner| quote!((!#inner)))
             }
             Expr::MethodCall(call) if TESTS.iter().any(|name| call.method == name) => {
-                return self.input(expression).map(|input| quote!((#input != 0)));
+                self.input(expression).map(|input| quote!((#input != 0)))
             }
             Expr::Binary(binary) => {
                 use BinOp::{And, Eq, Ge, Gt, Le, Lt, Ne, Or};

@@ -124,7 +124,7 @@ pub(super) fn report(logs: &[String], unit: &Unit, failure: Option<&str>) -> Rep
     Report { log, diagnostics }
 }
 
-fn diagnose(log: &str, unit: &Unit) -> Vec<Diagnostic> {
+pub(super) fn diagnose(log: &str, unit: &Unit) -> Vec<Diagnostic> {
     let prefixed = LazyCell::new(|| {
         unit.words().filter(|word| word.starts_with(RENAME_PREFIX.as_bytes())).collect()
     });

@@ -140,6 +140,13 @@ impl Program {
         &self.0.report.log
     }
 
+    /// Reads what another tool says about the [`source`](Self::source) that the driver got, in lines
+    /// such as `file:line:column: error: message`, and leads each back to your own files.
+    pub fn parse_log(&self, log: &str) -> Vec<Diagnostic> {
+        let nothing = Unit::default();
+        log::diagnose(log, self.0.origin.units().first().unwrap_or(&&nothing))
+    }
+
     /// Whether it was found in the [`ProgramCache`].
     pub fn is_cached(&self) -> bool {
         matches!(self.0.origin, Origin::Source { is_cached: true, .. })

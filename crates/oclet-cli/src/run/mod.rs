@@ -1,0 +1,8 @@
+//! The parts of `oclet run`.
+
+pub mod argument;
+mod element;
+pub mod oclgrind;
+pub mod outputs;
+pub mod printf;
+pub mod value;
