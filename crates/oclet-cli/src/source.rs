@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use oclet::{Context, ErrorKind, Program};
+use oclet::{Context, Program};
 
 use crate::diagnostics;
 use crate::failure::{Failure, Outcome};
@@ -48,13 +48,13 @@ impl SourceOptions {
     /// Shows the warnings and errors of a build on stderr.
     pub fn show(&self, result: oclet::Result<Program>) -> Outcome<Program> {
         diagnostics::show(diagnostics::of(&result));
-        result.map_err(|error| match error.kind() {
-            // The error's own message would repeat the diagnostics.
-            ErrorKind::Build => {
-                let names: Vec<_> = self.files.iter().map(|file| file.to_string_lossy()).collect();
-                Failure::new(format_args!("{} did not build", names.join(", ")))
+        result.map_err(|error| {
+            if error.diagnostics().is_empty() {
+                return error.into();
             }
-            _ => error.into(),
+            // The error's own message would repeat them.
+            let names: Vec<_> = self.files.iter().map(|file| file.to_string_lossy()).collect();
+            Failure::new(format_args!("{} did not build", names.join(", ")))
         })
     }
 }

@@ -239,7 +239,15 @@ pub(super) fn kernels(
     let names: String = program_info(program, sys::CL_PROGRAM_KERNEL_NAMES)?;
     let names = names.split(';').map(str::trim).filter(|name| !name.is_empty() && is_wanted(name));
     let describe = |name: &str| {
-        let kernel = create_kernel(program, &c_string(name)?)?;
+        let kernel = create_kernel(program, &c_string(name)?).map_err(|error| {
+            // Oclgrind links a kernel only now, and denies having one that does not link.
+            if error.status() != Some(Status::INVALID_KERNEL_NAME) {
+                return error;
+            }
+            let message = "the driver compiled it but cannot load it; \
+                           it may call a function that has no body";
+            Error::new(ErrorKind::Build, message).with_call("clCreateKernel", error.status())
+        })?;
         // SAFETY: the handle is live, and `get` passes valid pointers.
         let count: u32 = info::get(|size, value, size_ret| unsafe {
             sys::clGetKernelInfo(kernel.raw(), sys::CL_KERNEL_NUM_ARGS, size, value, size_ret)

@@ -81,7 +81,9 @@ fn preamble(unit: &Unit) -> String {
     text += "#define OCLET_SAME __builtin_types_compatible_p\n\
              #if defined(__opencl_c_device_enqueue) || __OPENCL_C_VERSION__ == 200\n\
              #define OCLET_IS_QUEUE(T) OCLET_SAME(T, queue_t)\n\
-             #else\n#define OCLET_IS_QUEUE(T) 0\n#endif\n";
+             #else\n#define OCLET_IS_QUEUE(T) 0\n#endif\n\
+             #if __OPENCL_C_VERSION__ >= 200\n#define OCLET_ATOMIC OCLET_SAME\n\
+             #else\n#define OCLET_ATOMIC(T, U) 0\n#endif\n";
     let (mut always, mut fp16, mut fp64) = (String::new(), String::new(), String::new());
     for (data, code) in numeric_types().zip(1..) {
         let sum = match data {
@@ -90,9 +92,17 @@ fn preamble(unit: &Unit) -> String {
             _ => &mut always,
         };
         let _ = write!(sum, " + {code} * OCLET_SAME(T, {data} S)");
-        if data == DataType::Scalar(Scalar::I8) {
-            let _ = write!(sum, " + {code} * OCLET_SAME(T, signed char S)");
-        }
+        // Other types that the host knows as this number.
+        let _ = match data {
+            DataType::Scalar(Scalar::I8) => write!(sum, " + {code} * OCLET_SAME(T, signed char S)"),
+            DataType::Scalar(Scalar::U8) => {
+                write!(sum, " + {code} * (OCLET_SAME(T, bool S) && sizeof(bool) == 1)")
+            }
+            DataType::Scalar(Scalar::I32 | Scalar::U32 | Scalar::F32) => {
+                write!(sum, " + {code} * OCLET_ATOMIC(T, atomic_{data} S)")
+            }
+            _ => Ok(()),
+        };
     }
     for (name, sum) in [("fp16", fp16), ("fp64", fp64)] {
         let _ = writeln!(
