@@ -2,6 +2,7 @@
 
 mod common;
 
+mod build;
 mod clinfo;
 mod discovery;
 #[cfg(target_os = "linux")]

@@ -146,7 +146,9 @@ fn built_in(core: &Arc<ContextCore>, names: &[&str]) -> Result<Program> {
     }?;
     // The specification needs no build here, but PoCL does.
     if driver::vendor(core) == "pocl" {
-        return wrap(core, build(core, raw, "", "the built-in kernels")?, Types::Trusted);
+        let hint = "PoCL lists these kernels, but its package may lack their code";
+        let built = build(core, raw, "", "the built-in kernels");
+        return wrap(core, built.map_err(|error| error.with_details(hint))?, Types::Trusted);
     }
     wrap(core, raw, Types::Trusted)
 }

@@ -16,6 +16,8 @@ mod queries;
 mod reflect;
 mod signature;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::CString;
 use std::fmt;

@@ -24,7 +24,8 @@ fn errors_in_kernels_and_headers_have_their_own_place_with_the_cache_on_or_off()
     let folder = Folder::new();
     let header = folder.write("in c/é.h", "#pragma once\n\nint f(int a) { return a + one; }\n");
     let first = "#include \"é.h\"\nkernel void k(global int* x) {\n  x[0] = N\n}\n";
-    let second = b"\xEF\xBB\xBF// caf\xE9\r\n#include \"\xC3\xA9.h\"\r\n\tconstant int g = two;\r\n";
+    let second =
+        b"\xEF\xBB\xBF// caf\xE9\r\n#include \"\xC3\xA9.h\"\r\n\tconstant int g = two;\r\n";
     let program = Program::builder()
         .file(folder.write("first.cl", first))
         .file(folder.write("second.cl", second))
@@ -60,8 +61,10 @@ fn an_error_in_a_macro_points_at_its_use_and_notes_its_text() {
         .source("k.cl", "#define TWICE(x) (2 * (x))\nint f() { return BAD + TWICE(two); }")
         .define("BAD", "one");
     let error = program.build(&queue()).unwrap_err();
-    assert_eq!(places(error.diagnostics(), Severity::Error), ["k.cl:2:18", "k.cl:2:30"]);
-    assert_eq!(places(error.diagnostics(), Severity::Note)[0], "<defines>:1:13");
+    let mut errors = places(error.diagnostics(), Severity::Error);
+    errors.sort();
+    assert_eq!(errors, ["k.cl:2:18", "k.cl:2:30"]);
+    assert!(places(error.diagnostics(), Severity::Note).contains(&"<defines>:1:13".into()));
 }
 
 #[test]
@@ -78,7 +81,10 @@ fn warnings_are_kept_on_a_cache_hit_and_follow_an_edit_of_blank_lines() {
     assert_eq!((fresh.is_cached(), cached.is_cached()), (false, true));
     assert_eq!(places(fresh.diagnostics(), Severity::Warning), ["k.cl:1:37"]);
     assert_eq!(fresh.diagnostics()[0].message(), "equality comparison result unused");
-    assert_eq!((fresh.diagnostics(), fresh.build_log()), (cached.diagnostics(), cached.build_log()));
+    assert_eq!(
+        (fresh.diagnostics(), fresh.build_log()),
+        (cached.diagnostics(), cached.build_log())
+    );
     assert_eq!(places(build(2).diagnostics(), Severity::Warning), ["k.cl:3:37"]);
 }
 

@@ -1,10 +1,13 @@
 //! The tests of the library, in one executable.
 
 mod common;
+mod scratch;
 
 mod algo;
 mod buffers;
+mod cache;
 mod devices;
+mod diagnostics;
 mod errors;
 mod events;
 mod images;
@@ -12,5 +15,7 @@ mod launches;
 mod locks;
 mod ordering;
 mod profiling;
+mod programs;
 mod selection;
 mod signatures;
+mod sources;

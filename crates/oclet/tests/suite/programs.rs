@@ -117,10 +117,15 @@ fn built_in_kernels_are_those_that_the_device_lists() {
     let queue = queue();
     refused(Program::built_in(&queue, &["nonsense"]), Unsupported, &["no built-in kernel"]);
     refused(Program::built_in(&queue, &[]), InvalidInput, &["at least one"]);
+    let program = Program::built_in(&queue, &["pocl.add.i8"]);
     if !queue.device().built_in_kernels().unwrap().contains("pocl.add.i8") {
-        return skip("PoCL's built-in kernels");
+        return refused(program, Unsupported, &["pocl.add.i8"]);
     }
-    let kernel = Program::built_in(&queue, &["pocl.add.i8"]).unwrap().kernel("pocl.add.i8").unwrap();
+    // Most packages of PoCL leave out the code of the kernels that it lists.
+    if program.is_err() {
+        return refused(program, Build, &["its package may lack their code"]);
+    }
+    let kernel = program.unwrap().kernel("pocl.add.i8").unwrap();
     let (a, b) = (queue.upload(&[1i8, 2]).unwrap(), queue.upload(&[10i8, 20]).unwrap());
     let mut sum = queue.zeros::<i8>(2).unwrap();
     let arguments = (oclet::ReadOnly(&a), oclet::ReadOnly(&b), &mut sum);
@@ -143,7 +148,7 @@ fn queries_describe_the_program() {
     if device.opencl_version() < Version::V3_0 {
         return refused(program.il(), Unsupported, &["2.1"]);
     }
-    assert_eq!(program.il().unwrap(), []);
+    assert!(program.il().unwrap().is_empty());
     assert_eq!(program.global_variable_total_size(device).unwrap(), 0);
     // Few drivers answer these.
     assert!(!program.scope_global_ctors_present().unwrap_or(false));
@@ -160,7 +165,11 @@ fn a_raw_handle_is_shared_and_keeps_its_checks() {
     let wrap = |queue: &Queue, raw| unsafe { Program::from_raw(queue, raw) };
     let shared = wrap(&queue, program.as_raw()).unwrap();
     assert_eq!(program.reference_count().unwrap(), before + 1);
-    refused(wrap(&isolated().build().unwrap(), program.as_raw()), InvalidInput, &["another context"]);
+    refused(
+        wrap(&isolated().build().unwrap(), program.as_raw()),
+        InvalidInput,
+        &["another context"],
+    );
     refused(wrap(&queue, std::ptr::null_mut()), InvalidInput, &["null"]);
 
     // Forgetting a wrapper leaves its reference to be adopted.

@@ -29,7 +29,8 @@ fn typedefs_are_resolved_and_survive_the_cache() {
                       unsigned short i, global bool* j) {}";
     let program = Program::builder().source("k.cl", text).cache(Some(folder.cache()));
     let (fresh, cached) = (program.build(&queue).unwrap(), program.build(&queue).unwrap());
-    let types = "float*, float[2]*, uchar16*, int, void*, struct Hidden*, Point, char, ushort, uchar*";
+    let types =
+        "float*, float[2]*, uchar16*, int, void*, struct Hidden*, Point, char, ushort, uchar*";
     assert_eq!(resolved(&fresh).join(", "), types);
     let parameters = fresh.signatures()[0].parameters();
     assert_eq!(parameters[0].to_string(), "global const value* restrict a");
@@ -85,8 +86,12 @@ fn a_struct_is_described_by_the_compiler() {
         typedef union { int i; float f; } Either;";
     let program = build(&queue(), text);
     let body = program.describe_struct("Alias").unwrap();
-    let fields = body.fields().iter().map(|f| format!("{} {} {}", f.offset(), f.data_type(), f.name()));
-    assert!(fields.eq(["0 char a", "1 char[3] b", "16 float3 v", "32 Inner[2][3] grid"]), "{body:?}");
+    let fields =
+        body.fields().iter().map(|f| format!("{} {} {}", f.offset(), f.data_type(), f.name()));
+    assert!(
+        fields.eq(["0 char a", "1 char[3] b", "16 float3 v", "32 Inner[2][3] grid"]),
+        "{body:?}"
+    );
     assert_eq!((body.size(), body.align(), body.is_complete()), (48, 16, true));
     assert_eq!(body.unconfirmed(), ["gone"]);
     assert!(!program.describe_struct("Either").unwrap().is_complete());

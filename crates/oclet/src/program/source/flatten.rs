@@ -270,11 +270,16 @@ impl Flattener<'_> {
 
     /// Why a header cannot be opened here, if it cannot.
     fn refusal(&self, header: &File) -> Option<String> {
+        // A cycle through a file that is entered only once ends by itself.
+        let once =
+            self.open_files.iter().rposition(|(file, _)| self.entered.contains_key(&file.id));
+        let open = &self.open_files[once.map_or(0, |index| index + 1)..];
         let is_header = |(file, _): &&(Rc<File>, _)| file.id == header.id;
-        if let Some(last) = self.open_files.iter().rposition(|open| is_header(&open)) {
-            let is_endless = self.open_files[last].1 == self.branches.last().copied();
-            if is_endless || self.open_files.iter().filter(is_header).count() >= MAX_REENTRY {
-                let paths = self.open_files[last..].iter().map(|(file, _)| &file.path);
+        if let Some(last) = open.iter().rposition(|open| is_header(&open)) {
+            let is_endless = open[last].1 == self.branches.last().copied()
+                && open[last..].iter().all(|(file, _)| file.guard.is_none());
+            if is_endless || open.iter().filter(is_header).count() >= MAX_REENTRY {
+                let paths = open[last..].iter().map(|(file, _)| &file.path);
                 let names: Vec<_> =
                     paths.chain([&header.path]).map(|path| Path::to_string_lossy(path)).collect();
                 return Some(format!(
