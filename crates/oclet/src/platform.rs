@@ -67,7 +67,7 @@ impl Platform {
         }
         // SAFETY: `list_handles` passes room for `room` handles or null, and a writable count.
         let call = |room, handles, count| unsafe { sys::clGetPlatformIDs(room, handles, count) };
-        let handles = match list_handles("clGetPlatformIDs", call) {
+        let handles = match sys::keeping_lists(|| list_handles("clGetPlatformIDs", call)) {
             Err(error) if error.status() == Some(sys::CL_PLATFORM_NOT_FOUND_KHR.into()) => vec![],
             listed => listed?,
         };

@@ -33,6 +33,8 @@ struct Log {
 
 struct Pending {
     signal: Signal,
+    /// The command's number in its queue.
+    count: u64,
     name: Arc<str>,
     kind: CommandKind,
     bytes: usize,
@@ -66,14 +68,21 @@ impl Recorder {
         &self,
         queue: &Timeline,
         command: Command,
-        signal: Signal,
+        (count, signal): (u64, Signal),
         may_block: bool,
     ) {
         let Command { name, kind, bytes } = command;
         let mut log = lock(&self.log);
         let known = log.totals(kind).get_key_value(name).map(|(name, _)| name.clone());
         let name = known.unwrap_or_else(|| name.into());
-        log.pending.push_back(Pending { signal, name, kind, bytes, enqueued: Instant::now() });
+        log.pending.push_back(Pending {
+            signal,
+            count,
+            name,
+            kind,
+            bytes,
+            enqueued: Instant::now(),
+        });
         let waiting = log.pending.len();
         let brake =
             (may_block && waiting >= MOST_PENDING).then(|| log.pending[BATCH].signal.clone());
@@ -82,15 +91,20 @@ impl Recorder {
             // Failures are for the user's own waits to report.
             let _ = queue.flush();
             let _ = brake.map(|signal| signal.wait());
-            self.collect();
+            self.collect(0);
         }
     }
 
-    /// Takes in the commands that have ended.
-    pub(super) fn collect(&self) {
+    /// Takes in the commands that have ended, as all up to number `settled` are known to have.
+    pub(super) fn collect(&self, settled: u64) {
         let mut log = lock(&self.log);
         let mut spans = Vec::new();
-        while log.pending.front().is_some_and(|next| !matches!(next.signal.status(), Ok(1..))) {
+        // Rusticl brings an event up to date only when it is waited for.
+        let has_ended = |next: &Pending| {
+            !matches!(next.signal.status(), Ok(1..))
+                || (next.count <= settled && next.signal.wait().is_ok())
+        };
+        while log.pending.front().is_some_and(has_ended) {
             // A command that failed has no times.
             if let Some(Ok(span)) = log.pending.pop_front().map(Pending::into_span) {
                 log.add(&span);
@@ -124,7 +138,7 @@ impl Log {
 
 impl Pending {
     fn into_span(self) -> Result<Span> {
-        let Self { signal, name, kind, bytes, enqueued } = self;
+        let Self { signal, name, kind, bytes, enqueued, .. } = self;
         Ok(Span {
             name,
             kind,

@@ -64,12 +64,12 @@ impl Signal {
         let mut attempt = 1;
         loop {
             // SAFETY: the list is one live event.
-            let Err(failure) = (unsafe { sys::clWaitForEvents(1, &self.raw()) }) else {
-                return Ok(());
-            };
-            match self.status() {
-                Ok(status) if status < 0 => return Err(WaitError::Command(status)),
-                _ if attempt == ATTEMPTS => return Err(WaitError::Driver(failure)),
+            let waited = unsafe { sys::clWaitForEvents(1, &self.raw()) };
+            // NVIDIA's wait succeeds for a user event that has failed.
+            match (waited, self.status()) {
+                (_, Ok(status)) if status < 0 => return Err(WaitError::Command(status)),
+                (Ok(()), _) => return Ok(()),
+                (Err(failure), _) if attempt == ATTEMPTS => return Err(WaitError::Driver(failure)),
                 _ => attempt += 1,
             }
         }

@@ -210,7 +210,7 @@ impl Timeline {
         drop(state);
 
         if let (Some(recorder), Some(signal)) = (recorder, &mark.signal) {
-            recorder.record(self, command, signal.clone(), may_block);
+            recorder.record(self, command, (mark.count, signal.clone()), may_block);
         }
         Ok(mark)
     }
@@ -364,7 +364,7 @@ impl Timeline {
     fn settle(&self, count: u64) {
         self.settled.fetch_max(count, Ordering::AcqRel);
         if let Some(recorder) = &self.recorder {
-            recorder.collect();
+            recorder.collect(count);
         }
     }
 

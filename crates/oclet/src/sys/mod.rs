@@ -3,10 +3,12 @@
 //! An exported symbol proves nothing, because the loader exports every function whatever the
 //! drivers behind it can do. Callers gate each call on the version of their platform and device.
 
+mod environment;
 mod functions;
 mod handle;
 mod loader;
 
+pub(crate) use environment::keeping_lists;
 pub(crate) use functions::*;
 pub(crate) use handle::{Owned, kind};
 pub(crate) use loader::load;
