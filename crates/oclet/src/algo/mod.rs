@@ -24,11 +24,19 @@ mod tuning;
 
 mod engine;
 
+mod histogram;
+mod indexed;
+mod map;
+mod random;
 mod reduce;
 
-pub use number::{Index, Number};
+pub use histogram::histogram;
+pub use indexed::{gather, gather_valid, scatter, scatter_valid};
+pub use map::{axpy, cast, iota, map, scale};
+pub use number::{Float, Index, Number};
 pub use operator::Operator;
 pub use path::Path;
+pub use random::Philox;
 pub use reduce::{
     argmax, argmax_into, argmin, argmin_into, dot, dot_into, map_reduce, map_reduce_into, max,
     max_into, min, min_into, reduce, reduce_into, sum, sum_into,

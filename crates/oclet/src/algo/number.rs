@@ -8,11 +8,23 @@ pub trait Number: Element + Sealed {}
 /// A type for positions in an array: `u32` or `u64`.
 pub trait Index: Number {}
 
-pub trait Sealed {}
+/// `f32` or `f64`.
+pub trait Float: Number {}
+
+/// Conversions as by `as`. Their names keep clear of those in users' own numeric traits.
+pub trait Sealed {
+    fn widened_integer(number: Self) -> i128;
+    fn widened_float(number: Self) -> f64;
+    fn rounded_from(float: f64) -> Self;
+}
 
 macro_rules! numbers {
     ($($type:ty),*) => {$(
-        impl Sealed for $type {}
+        impl Sealed for $type {
+            fn widened_integer(number: Self) -> i128 { number as i128 }
+            fn widened_float(number: Self) -> f64 { number as f64 }
+            fn rounded_from(float: f64) -> Self { float as Self }
+        }
         impl Number for $type {}
     )*};
 }
@@ -21,6 +33,8 @@ numbers!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64);
 
 impl Index for u32 {}
 impl Index for u64 {}
+impl Float for f32 {}
+impl Float for f64 {}
 
 /// How the bits of a number are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,18 +25,47 @@ const fn tiling(group: usize, item_bytes: usize, runs_per_unit: usize, run: [usi
 }
 
 pub(super) struct Tuning {
+    pub map: Tiling,
+    /// Gather and scatter, where an element counts as four bytes.
+    pub indexed: Tiling,
+    /// A block of random bits counts as an element of four bytes.
+    pub random: Tiling,
+    pub histogram: Tiling,
+    /// The most bins that a group counts in local memory.
+    pub local_bins: usize,
     pub reduce: Tiling,
 }
 
 // Columns: group, bytes per work-item, runs per compute unit, [shortest, longest] run in tiles.
 
 /// Measured on an H100.
-const NVIDIA: Tuning = Tuning { reduce: tiling(256, 64, 8, [1, 256]) };
+const NVIDIA: Tuning = Tuning {
+    map: tiling(256, 32, 1, [1, 1]),
+    indexed: tiling(256, 16, 1, [1, 1]),
+    random: tiling(256, 16, 1, [1, 1]),
+    histogram: tiling(256, 64, 8, [1, 64]),
+    local_bins: 4096,
+    reduce: tiling(256, 64, 8, [1, 256]),
+};
 
 /// Sized for 32 KiB of local memory and few registers.
-const PORTABLE: Tuning = Tuning { reduce: tiling(256, 64, 8, [1, 256]) };
+const PORTABLE: Tuning = Tuning {
+    map: tiling(256, 32, 1, [1, 1]),
+    indexed: tiling(256, 16, 1, [1, 1]),
+    random: tiling(256, 16, 1, [1, 1]),
+    histogram: tiling(256, 64, 8, [1, 64]),
+    local_bins: 4096,
+    reduce: tiling(256, 64, 8, [1, 256]),
+};
 
-const CPU: Tuning = Tuning { reduce: tiling(1, 128, 4, [128, 512]) };
+const CPU: Tuning = Tuning {
+    map: tiling(1, 128, 4, [512, 8192]),
+    indexed: tiling(1, 128, 4, [256, 8192]),
+    random: tiling(1, 128, 4, [64, 8192]),
+    histogram: tiling(1, 128, 4, [2048, 65536]),
+    local_bins: 65536,
+    reduce: tiling(1, 128, 4, [128, 512]),
+};
 
 impl Tuning {
     pub(super) fn of(path: Path) -> &'static Self {

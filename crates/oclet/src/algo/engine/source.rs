@@ -18,6 +18,7 @@ macro_rules! blocks {
 
 /// What a family's source can include.
 const BLOCKS: &[(&str, &str)] = blocks![
+    "counts.cl",
     "element.cl",
     "group_scan.cl",
     "partials.cl",

@@ -1,5 +1,9 @@
 //! The algorithms, on every path that the device can run.
 
+mod histogram;
+mod indexed;
+mod map;
+mod random;
 mod reduce;
 
 use std::fmt::Debug;

@@ -1,0 +1,175 @@
+//! Gather and scatter.
+
+use std::sync::Arc;
+
+use super::engine::{Arguments, Engine, Family, Form, Kernels, Recipe};
+use super::snippet::same_len;
+use super::{Index, argmax, max};
+use crate::{
+    AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
+};
+
+const SOURCE: &str = include_str!("kernels/indexed.cl");
+static INDEXED: Family = Family { name: "indexed", gpu: SOURCE, cpu: SOURCE };
+
+/// Claims are made with 32-bit atomics, so a longer scatter goes in batches, in order.
+const CLAIM_BATCH: usize = 1 << 31;
+
+/// Sets `output[i]` to `input[indices[i]]`.
+///
+/// It waits for the device to check the indices. If one is out of range, it fails and writes
+/// nothing. [`gather_valid`] does not wait.
+///
+/// ```
+/// use oclet::{Device, Queue, algo};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let (masses, mut picked) = (queue.upload(&[1.0f32, 4.0, 7.0])?, queue.zeros(2)?);
+/// algo::gather(&queue, &masses, &queue.upload(&[2u32, 0])?, &mut picked)?;
+/// assert_eq!(queue.download(&picked)?, [7.0, 1.0]);
+/// assert!(algo::gather(&queue, &masses, &queue.upload(&[2u32, 3])?, &mut picked).is_err());
+/// # oclet::Result::<()>::Ok(())
+/// ```
+#[track_caller]
+pub fn gather<T: Element, I: Index>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    indices: &impl AsView<I>,
+    output: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    same_len(("indices", indices.as_view().len()), ("output", output.as_view().len()))
+        .at_caller()?;
+    check_range(queue, indices.as_view(), "input", input.as_view().len()).at_caller()?;
+    gather_valid(queue, input, indices, output)
+}
+
+/// Like [`gather`], but where an index is out of range, `output` keeps its element.
+#[track_caller]
+pub fn gather_valid<T: Element, I: Index>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    indices: &impl AsView<I>,
+    output: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    same_len(("indices", indices.as_view().len()), ("output", output.as_view().len()))
+        .at_caller()?;
+    let job = Job::new::<T>(queue, indices.as_view(), input.as_view().len()).at_caller()?;
+    // SAFETY: the input has an element for each place, and the output one for each index.
+    unsafe { job.launch("gather", job.arguments().reads(input).writes(output)) }.at_caller()
+}
+
+/// Sets `output[indices[i]]` to `input[i]`. Where an index repeats, its last element wins.
+///
+/// It waits for the device to check the indices. If one is out of range, it fails and writes
+/// nothing. [`scatter_valid`] does not wait.
+///
+/// The scratch memory is one bit for each element of `output`, or four bytes if an index repeats.
+#[track_caller]
+pub fn scatter<T: Element, I: Index>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    indices: &impl AsView<I>,
+    output: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    let (input, indices, output) = (input.as_view(), indices.as_view(), output.as_view_mut());
+    same_len(("indices", indices.len()), ("input", input.len())).at_caller()?;
+    check_range(queue, indices, "output", output.len()).at_caller()?;
+    Job::new::<T>(queue, indices, output.len())
+        .and_then(|job| job.scatter(input, output))
+        .at_caller()
+}
+
+/// Like [`scatter`], but it skips the elements whose index is out of range.
+///
+/// As it does not wait to learn whether an index repeats, it always takes four bytes of scratch
+/// memory for each element of `output`.
+#[track_caller]
+pub fn scatter_valid<T: Element, I: Index>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    indices: &impl AsView<I>,
+    output: &mut impl AsViewMut<T>,
+) -> Result<()> {
+    let (input, indices, output) = (input.as_view(), indices.as_view(), output.as_view_mut());
+    same_len(("indices", indices.len()), ("input", input.len())).at_caller()?;
+    let job = Job::new::<T>(queue, indices, output.len());
+    job.and_then(|job| job.scatter_by_claims(input, output)).at_caller()
+}
+
+fn check_range<I: Index>(queue: &Queue, indices: View<I>, array: &str, len: usize) -> Result<()> {
+    let Some(greatest) =
+        max(queue, &indices)?.map(I::widened_integer).filter(|&at| at >= len as i128)
+    else {
+        return Ok(());
+    };
+    let position = argmax(queue, &indices)?.unwrap_or_default();
+    let message = format!(
+        "`indices[{position}]` is {greatest}, but `{array}` has {len} elements; nothing was \
+         written (`gather_valid` and `scatter_valid` skip such indices)"
+    );
+    Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+/// Indices into an array of `places` elements, with the kernels for its type.
+struct Job<'a, I> {
+    queue: &'a Queue,
+    kernels: Arc<Kernels>,
+    indices: View<'a, I>,
+    places: usize,
+}
+
+impl<'a, I: Index> Job<'a, I> {
+    fn new<T: Element>(queue: &'a Queue, indices: View<'a, I>, places: usize) -> Result<Self> {
+        let engine = Engine::of(queue)?;
+        let recipe = Recipe::new(&INDEXED, engine.tuning.indexed, &"".into(), Form::Statements);
+        let recipe = recipe.with_type("element_t", T::LAYOUT).with_type("index_t", I::LAYOUT);
+        Ok(Self { queue, kernels: engine.kernels(recipe)?, indices, places })
+    }
+
+    /// What `INDEX_PARAMETERS` declares.
+    fn arguments(&self) -> Arguments<'_> {
+        let runs = self.kernels.runs(self.indices.len());
+        Arguments::over(runs).value(self.places as u64).reads(&self.indices)
+    }
+
+    /// # Safety
+    ///
+    /// The arguments are [`Self::arguments`] and the arrays that the kernel's comment asks for.
+    unsafe fn launch(&self, name: &str, arguments: Arguments) -> Result<()> {
+        let groups = self.kernels.runs(self.indices.len()).count;
+        // SAFETY: the caller's promise. The kernels skip indices that are out of range.
+        unsafe { self.kernels.launch(self.queue, name, groups, arguments) }
+    }
+
+    /// `input` has an element for each index, and `output` one for each place.
+    fn scatter<T: Element>(&self, input: View<T>, mut output: ViewMut<T>) -> Result<()> {
+        let mut seen = self.queue.zeros::<u32>(1 + self.places.div_ceil(32))?;
+        // SAFETY: `seen` has the flag and a bit for each place.
+        unsafe { self.launch("find_repeats", self.arguments().writes(&mut seen)) }?;
+        if self.queue.download(&seen.slice(..1)?)? != [0] {
+            return self.scatter_by_claims(input, output);
+        }
+        // SAFETY: the lengths are right, and no two work-items write one place.
+        unsafe {
+            self.launch("scatter_distinct", self.arguments().reads(&input).writes(&mut output))
+        }
+    }
+
+    /// Like `scatter`, without waiting.
+    fn scatter_by_claims<T: Element>(&self, input: View<T>, mut output: ViewMut<T>) -> Result<()> {
+        for start in (0..input.len()).step_by(CLAIM_BATCH) {
+            let range = start..input.len().min(start.saturating_add(CLAIM_BATCH));
+            let (indices, input) = (self.indices.slice(range.clone())?, input.slice(range)?);
+            let batch = Self { indices, kernels: self.kernels.clone(), ..*self };
+            let mut owners = self.queue.zeros::<u32>(self.places)?;
+            // SAFETY: the lengths are right, positions fit 32 bits, and only a place's owner
+            // writes it.
+            unsafe {
+                batch.launch("claim", batch.arguments().writes(&mut owners))?;
+                let arguments = batch.arguments().reads(&owners).reads(&input);
+                batch.launch("scatter_claimed", arguments.writes(&mut output))?;
+            }
+        }
+        Ok(())
+    }
+}
