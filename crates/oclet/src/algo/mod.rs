@@ -13,8 +13,8 @@
 //! # oclet::Result::<()>::Ok(())
 //! ```
 //!
-//! Your own OpenCL C runs in the same kernels, as an [`Operator`] or a [`Snippet`]. The kernels
-//! come in three families, described under [`Path`].
+//! Your own OpenCL C runs in the same kernels, as an [`Operator`], a [`Predicate`] or a
+//! [`Snippet`]. The kernels come in three families, described under [`Path`].
 
 mod number;
 mod operator;
@@ -24,11 +24,15 @@ mod tuning;
 
 mod engine;
 
+mod carries;
 mod histogram;
 mod indexed;
 mod map;
 mod random;
 mod reduce;
+mod scan;
+mod select;
+mod sort;
 
 pub use histogram::histogram;
 pub use indexed::{gather, gather_valid, scatter, scatter_valid};
@@ -41,4 +45,12 @@ pub use reduce::{
     argmax, argmax_into, argmin, argmin_into, dot, dot_into, map_reduce, map_reduce_into, max,
     max_into, min, min_into, reduce, reduce_into, sum, sum_into,
 };
+pub use scan::{
+    exclusive_scan, exclusive_scan_in_place, exclusive_sum, exclusive_sum_in_place, inclusive_scan,
+    inclusive_scan_in_place, inclusive_sum, inclusive_sum_in_place,
+};
+pub use select::{Predicate, partition, partition_into, select, select_into};
 pub use snippet::Snippet;
+pub use sort::{
+    argsort, argsort_descending, sort, sort_descending, sort_pairs, sort_pairs_descending,
+};

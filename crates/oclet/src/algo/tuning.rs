@@ -34,6 +34,11 @@ pub(super) struct Tuning {
     /// The most bins that a group counts in local memory.
     pub local_bins: usize,
     pub reduce: Tiling,
+    pub scan: Tiling,
+    pub select: Tiling,
+    pub sort_count: Tiling,
+    pub sort_keys: Tiling,
+    pub sort_pairs: Tiling,
 }
 
 // Columns: group, bytes per work-item, runs per compute unit, [shortest, longest] run in tiles.
@@ -46,6 +51,11 @@ const NVIDIA: Tuning = Tuning {
     histogram: tiling(256, 64, 8, [1, 64]),
     local_bins: 4096,
     reduce: tiling(256, 64, 8, [1, 256]),
+    scan: tiling(256, 128, 8, [1, 256]),
+    select: tiling(256, 128, 8, [1, 256]),
+    sort_count: tiling(256, 64, 8, [1, 256]),
+    sort_keys: tiling(256, 128, 16, [1, 64]),
+    sort_pairs: tiling(256, 96, 16, [1, 64]),
 };
 
 /// Sized for 32 KiB of local memory and few registers.
@@ -56,6 +66,11 @@ const PORTABLE: Tuning = Tuning {
     histogram: tiling(256, 64, 8, [1, 64]),
     local_bins: 4096,
     reduce: tiling(256, 64, 8, [1, 256]),
+    scan: tiling(256, 64, 16, [1, 64]),
+    select: tiling(256, 64, 16, [1, 64]),
+    sort_count: tiling(256, 64, 8, [1, 64]),
+    sort_keys: tiling(256, 48, 16, [1, 64]),
+    sort_pairs: tiling(256, 48, 16, [1, 64]),
 };
 
 const CPU: Tuning = Tuning {
@@ -65,6 +80,11 @@ const CPU: Tuning = Tuning {
     histogram: tiling(1, 128, 4, [2048, 65536]),
     local_bins: 65536,
     reduce: tiling(1, 128, 4, [128, 512]),
+    scan: tiling(1, 128, 4, [128, 512]),
+    select: tiling(1, 128, 4, [128, 4096]),
+    sort_count: tiling(1, 128, 4, [512, 1 << 17]),
+    sort_keys: tiling(1, 128, 4, [512, 1 << 17]),
+    sort_pairs: tiling(1, 128, 4, [512, 1 << 17]),
 };
 
 impl Tuning {

@@ -9,7 +9,7 @@ mod source;
 use std::sync::Arc;
 
 pub(super) use arguments::Arguments;
-pub(super) use recipe::{Family, Form, Recipe};
+pub(super) use recipe::{Family, Form, LocalUse, Recipe, check_precision};
 use shape::Shape;
 
 use super::Path;
@@ -76,6 +76,12 @@ impl Kernels {
         let tiles = len.div_ceil(self.shape.tile());
         let even_share = tiles.div_ceil(self.compute_units * runs_per_unit);
         let run = even_share.clamp(shortest_run, longest_run) * self.shape.tile();
+        Runs { len, run, count: len.div_ceil(run) }
+    }
+
+    /// Cuts `len` elements into runs of one tile.
+    pub(super) fn tiles(&self, len: usize) -> Runs {
+        let run = self.shape.tile();
         Runs { len, run, count: len.div_ceil(run) }
     }
 

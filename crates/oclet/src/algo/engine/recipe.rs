@@ -41,6 +41,8 @@ pub(in crate::algo) enum Form {
     Statements,
     /// An expression that is converted to this type.
     Value(&'static Layout),
+    /// An expression that is tested, which gives a `uint` of 0 or 1.
+    Condition,
 }
 
 /// The local memory that a family's GPU kernels take, in bytes, beyond that of `tile_space`.
@@ -106,7 +108,7 @@ impl Recipe {
     pub(super) fn layouts(&self) -> impl Iterator<Item = &'static Layout> {
         let result = match self.form {
             Form::Value(layout) => Some(layout),
-            Form::Statements => None,
+            Form::Statements | Form::Condition => None,
         };
         (self.snippet.variables.iter().map(|variable| variable.layout))
             .chain(self.types.iter().map(|(_, layout)| *layout))

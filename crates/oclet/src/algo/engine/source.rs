@@ -19,11 +19,15 @@ macro_rules! blocks {
 /// What a family's source can include.
 const BLOCKS: &[(&str, &str)] = blocks![
     "counts.cl",
+    "digits.cl",
     "element.cl",
     "group_scan.cl",
+    "look_back.cl",
     "partials.cl",
     "reduce_elements.cl",
     "reduce_tiles.cl",
+    "sort_look_back.cl",
+    "sort_rank.cl",
     "tile.cl",
     "tile_scan.cl",
     "warp.cl",
@@ -121,6 +125,7 @@ fn add_snippet(
         Form::Statements => {
             ("void".to_owned(), "do {".to_owned(), format!("; }} while (0); {stores}"))
         }
+        Form::Condition => ("uint".to_owned(), "return (bool)(".to_owned(), ");".to_owned()),
         Form::Value(layout) => {
             let result = types.name(layout);
             let opening = format!("{result} oclet_result = (");

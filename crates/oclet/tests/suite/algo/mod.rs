@@ -2,9 +2,14 @@
 
 mod histogram;
 mod indexed;
+mod limits;
 mod map;
 mod random;
 mod reduce;
+mod scan;
+mod select;
+mod sort;
+mod stress;
 
 use std::fmt::Debug;
 

@@ -52,3 +52,7 @@
 // Group g takes the g-th run of `run` consecutive elements.
 INLINE ulong run_start(ulong run) { return GROUP_ID * run; }
 INLINE ulong run_end(ulong run, ulong len) { return min(run_start(run) + run, len); }
+
+// What scans and selections start with (carries.rs). With LOOK_BACK each group has one tile, and
+// `carries` holds records for look_back.cl. Otherwise it holds what `scan_partials` left.
+#define CARRY_PARAMETERS ulong len, ulong run WRITES(carries), uint epoch

@@ -1,18 +1,26 @@
-// Scans arg0 into `output`, or `output` in place if arg0 is null.
-//
-// With look-back each group has one tile, and `progress` is the status array. Otherwise each group
-// has a run of tiles, and `progress` holds the totals of the runs, from `reduce_runs`.
-KERNEL scan(ulong len, ulong run, global progress_t *progress, uint exclusive
-            WRITES(output, value_t, ) SNIPPET_PARAMETERS) {
+#include "blocks/tile.cl"
+#include "blocks/tile_scan.cl"
+#if LOOK_BACK
+#include "blocks/look_back.cl"
+#else
+#include "blocks/partials.cl"
+#include "blocks/reduce_tiles.cl"
+#endif
+
+// Scans in0 into `output`, or `output` in place.
+KERNEL scan(CARRY_PARAMETERS, uint exclusive, uint in_place WRITES(output) SNIPPET_PARAMETERS) {
+    SNIPPET_POINTERS
+    WRITER(output, value_t)
+    if (in_place) in0 = output;
     local tile_space space;
-    output += output_offset;
-    if (!arg0) arg0 = output;
 
 #if LOOK_BACK
-    local look_back_space neighbours;
+    LOOK_BACK_STATE(neighbours)
     ulong start = run_start(TILE);
 #else
-    value_t carry = combine_partials(progress, GROUP_ID, &space.group);
+    READER(carries, value_t)
+    // The run's own total is kept apart, or small terms would vanish in the carry's rounding.
+    value_t earlier_runs = carries[GROUP_ID], earlier_tiles = identity();
     for (ulong start = run_start(run); start < run_end(run, len); start += TILE)
 #endif
     {
@@ -21,26 +29,30 @@ KERNEL scan(ulong len, ulong run, global progress_t *progress, uint exclusive
         LOAD_INPUTS()
         value_t packets[PACKETS];
         UNROLL for (uint k = 0; k < ITEMS; k++) {
-            if (!holds(k, count)) arg0_tile[k] = identity();
-            packets[k / PACK] = k % PACK ? combine(packets[k / PACK], arg0_tile[k]) : arg0_tile[k];
+            if (!holds(k, count)) in0_tile[k] = identity();
+            packets[k / PACK] = k % PACK ? combine(packets[k / PACK], in0_tile[k]) : in0_tile[k];
         }
 
-        // Phase 2: find what comes before each packet, in this tile and before it.
+        // Phase 2: find what comes before each packet in the tile, and scan within the packets.
         value_t total = tile_scan(packets, &space);
 #if LOOK_BACK
-        value_t carry = look_back(total, progress, &neighbours);
+        start_look_back(total, neighbours);
 #endif
-
-        // Phase 3: scan within each packet and store.
         UNROLL for (uint k = 0; k < ITEMS; k++) {
             value_t before = packets[k / PACK];
-            packets[k / PACK] = combine(before, arg0_tile[k]);
-            arg0_tile[k] = combine(carry, exclusive ? before : packets[k / PACK]);
+            packets[k / PACK] = combine(before, in0_tile[k]);
+            in0_tile[k] = exclusive ? before : packets[k / PACK];
         }
-        store_arg0(arg0_tile, output + start, count);
-#if !LOOK_BACK
-        carry = combine(carry, total);
         SYNC_GROUP();
+
+        // Phase 3: add what comes before the tile, and store.
+#if LOOK_BACK
+        value_t carry = finish_look_back(neighbours);
+#else
+        value_t carry = combine(earlier_runs, earlier_tiles);
+        earlier_tiles = combine(earlier_tiles, total);
 #endif
+        UNROLL for (uint k = 0; k < ITEMS; k++) in0_tile[k] = combine(carry, in0_tile[k]);
+        store_in0(in0_tile, output + start, count);
     }
 }

@@ -1,24 +1,29 @@
-// Copies the elements of arg0 for which the snippet gives 1 to the front of `output`, in order.
+#include "blocks/tile.cl"
+#include "blocks/tile_scan.cl"
+#if LOOK_BACK
+#include "blocks/look_back.cl"
+#else
+#include "blocks/partials.cl"
+#include "blocks/reduce_tiles.cl"
+#endif
+
+// Copies the elements of in0 for which the snippet gives 1 to the front of `output`, in order.
 // With PARTITION the others follow, in order too. value_t counts elements.
-//
-// With look-back each group has one tile, and `progress` is the status array. Otherwise each group
-// has a run of tiles, and `progress` holds the counts of the runs, from `reduce_runs`.
-KERNEL compact(ulong len, ulong run, global progress_t *progress WRITES(kept_count, ulong, )
-               WRITES(output, element_t, ) SNIPPET_PARAMETERS) {
+KERNEL compact(CARRY_PARAMETERS WRITES(kept_count) WRITES(output) SNIPPET_PARAMETERS) {
+    SNIPPET_POINTERS
+    WRITER(kept_count, ulong)
+    WRITER(output, element_t)
     local union {
         tile_space scan;
         element_t staged[TILE];
     } space;
-    output += output_offset;
 
-#if PARTITION
-    value_t kept_in_all = combine_partials(progress, GROUP_COUNT, &space.scan.group);
-#endif
 #if LOOK_BACK
-    local look_back_space neighbours;
+    LOOK_BACK_STATE(neighbours)
     ulong start = run_start(TILE);
 #else
-    value_t kept_before = combine_partials(progress, GROUP_ID, &space.scan.group);
+    READER(carries, value_t)
+    value_t kept_before = carries[GROUP_ID], kept_in_all = carries[GROUP_COUNT];
     for (ulong start = run_start(run); start < run_end(run, len); start += TILE)
 #endif
     {
@@ -28,27 +33,32 @@ KERNEL compact(ulong len, ulong run, global progress_t *progress WRITES(kept_cou
         ulong keep = 0;
         value_t packets[PACKETS] = {0};
         UNROLL for (uint k = 0; k < ITEMS; k++) {
-            value_t verdict = MAPPED_OR(0);
+            uint verdict = MAPPED_OR(0);
             keep |= (ulong)verdict << k;
             packets[k / PACK] += verdict;
         }
 
         // Phase 2: rank the packets within the tile, and the tile among the others.
         uint kept = tile_scan(packets, &space.scan);
-#if LOOK_BACK
-        value_t kept_before = look_back(kept, progress, &neighbours);
-#else
         SYNC_GROUP();
+#if LOOK_BACK
+        start_look_back(kept, neighbours);
 #endif
 
         // Phase 3: close the gaps in local memory.
         UNROLL for (uint k = 0; k < ITEMS; k++) {
-            if (keep >> k & 1)
-                space.staged[packets[k / PACK]++] = arg0_tile[k];
-            else if (PARTITION && holds(k, count))
-                space.staged[kept + slot(k) - packets[k / PACK]] = arg0_tile[k];
+            uint rank = packets[k / PACK];
+            if (keep >> k & 1) {
+                space.staged[rank] = in0_tile[k];
+                packets[k / PACK] = rank + 1;
+            } else if (PARTITION && holds(k, count)) {
+                space.staged[kept + (uint)slot(k) - rank] = in0_tile[k];
+            }
         }
         SYNC_GROUP();
+#if LOOK_BACK
+        value_t kept_before = finish_look_back(neighbours);
+#endif
 
         // Phase 4: write consecutive elements from consecutive work-items.
         global element_t *to = output + kept_before + ITEM;
@@ -61,7 +71,7 @@ KERNEL compact(ulong len, ulong run, global progress_t *progress WRITES(kept_cou
 #endif
         }
         kept_before += kept;
-        if (ITEM == 0 && start + count == len) kept_count[kept_count_offset] = kept_before;
+        if (ITEM == 0 && start + count == len) *kept_count = kept_before;
 #if !LOOK_BACK
         SYNC_GROUP();
 #endif

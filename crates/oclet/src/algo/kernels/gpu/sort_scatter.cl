@@ -1,5 +1,13 @@
-// One pass of the radix sort: moves keys, and payloads if payload_t is defined, into the order of
-// the digit at `shift`.
+// One pass of the radix sort: moves keys, and payloads if there are any, into the order of the
+// digit at `shift`.
+#include "blocks/sort_rank.cl"
+#include "blocks/tile.cl"
+#if LOOK_BACK
+#include "blocks/sort_look_back.cl"
+#endif
+
+#define EARLY 0
+#define PREFETCH 1
 
 // How many consecutive digits each work-item looks after.
 #define OWNED (DIGITS / GROUP)
@@ -27,7 +35,7 @@ INLINE void write_keys(global key_t *to, value_t *targets, uint count, uint shif
     }
 }
 
-#ifdef payload_t
+#ifdef PAYLOAD_WORD
 // Sends each payload after its key. Small ones pass through local memory, in place of the keys,
 // so that they are read in order.
 INLINE void move_payloads(global const payload_t *from, global payload_t *to,
@@ -51,32 +59,29 @@ INLINE void move_payloads(global const payload_t *from, global payload_t *to,
 #endif
 
 // With look-back each group has one tile. Otherwise each has a run of tiles, and
-// progress[digit][run] is the place in the output of the run's first key with that digit.
-KERNEL scatter_by_digit(ulong len, ulong run, global value_t *progress, uint shift ORDER_PARAMETERS
-                        READS(keys_in, key_t, ) WRITES(keys_out, key_t, )
-#ifdef payload_t
-                        READS(payloads_in, payload_t, ) WRITES(payloads_out, payload_t, )
-#endif
-) {
+// counts[digit][run] is the place in the output of the run's first key with that digit.
+KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_PARAMETERS) {
+    WRITER(counts, value_t)
+    READER(keys_in, key_t)
+    WRITER(keys_out, key_t)
+    PAYLOAD_POINTERS
     local sort_space space;
-    keys_in += keys_in_offset;
-    keys_out += keys_out_offset;
     value_t output_place[OWNED];
 
 #if LOOK_BACK
     ulong start = run_start(TILE);
 #else
     for (uint d = 0; d < OWNED; d++)
-        output_place[d] = progress[(ulong)(ITEM * OWNED + d) * GROUP_COUNT + GROUP_ID];
+        output_place[d] = counts[(ulong)(ITEM * OWNED + d) * GROUP_COUNT + GROUP_ID];
     for (ulong start = run_start(run); start < run_end(run, len); start += TILE)
 #endif
     {
         // Phase 1: load the tile and count each team's digits.
         uint count = tile_len(start, len);
         key_t keys[ITEMS];
-        load_keys(keys, keys_in + start, count, flip, flip_negative);
-#if defined(payload_t) && PREFETCH
-        if (ITEM * 128 < count * sizeof(payload_t)) __asm__ volatile("prefetch.global.L2 [%0];" :: "l"((global const char*)(payloads_in + payloads_in_offset + start) + ITEM * 128));
+        load_keys(keys, keys_in + start, count ORDER_ARGUMENTS);
+#if defined(PAYLOAD_WORD) && NVIDIA && PREFETCH
+        if (ITEM * 128 < count * sizeof(payload_t)) __asm__ volatile("prefetch.global.L2 [%0];" :: "l"((global const char*)(payloads_in + start) + ITEM * 128));
 #endif
         for (uint d = 0; d < DIGITS / TEAM; d++) {
             space.next[TEAM_ID][d * TEAM + MEMBER] = 0;
@@ -98,7 +103,7 @@ KERNEL scatter_by_digit(ulong len, ulong run, global value_t *progress, uint shi
             owned_count += digit_count[d];
         }
 #if LOOK_BACK
-        output_place[0] = announce_digit(owned_count, shift, progress, &space.scan);
+        output_place[0] = announce_digit(owned_count, shift, counts, &space.scan);
 #endif
         value_t all;
         uint first_place = group_scan(owned_count, &all, &space.scan);
@@ -113,11 +118,11 @@ KERNEL scatter_by_digit(ulong len, ulong run, global value_t *progress, uint shi
 
         // Phase 3: sort the tile into local memory.
 #if LOOK_BACK && EARLY == 1
-        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, progress);
+        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, counts);
 #endif
         rank_tile(keys, count, shift, &space);
 #if LOOK_BACK && EARLY == 2
-        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, progress);
+        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, counts);
 #endif
 #if NVIDIA
         SYNC_GROUP();
@@ -126,7 +131,7 @@ KERNEL scatter_by_digit(ulong len, ulong run, global value_t *progress, uint shi
 
         // Phase 4: find where each digit's keys go in the output.
 #if LOOK_BACK && !EARLY
-        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, progress);
+        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, counts);
 #endif
         for (uint d = 0, place = first_place; d < OWNED; d++) {
             space.displacement[ITEM * OWNED + d] = output_place[d] - place;
@@ -134,8 +139,8 @@ KERNEL scatter_by_digit(ulong len, ulong run, global value_t *progress, uint shi
             place += digit_count[d];
         }
 #if NVIDIA
-        if (any_in_group(disorder)) { REDO
-            rank_again(keys_in + start, shift, &space, flip, flip_negative);
+        if (any_in_group(disorder)) {
+            rank_again(keys_in + start, shift, &space ORDER_ARGUMENTS);
         }
 #else
         SYNC_GROUP();
@@ -143,9 +148,9 @@ KERNEL scatter_by_digit(ulong len, ulong run, global value_t *progress, uint shi
 
         // Phase 5: write the keys, then their payloads.
         value_t targets[ITEMS];
-        write_keys(keys_out, targets, count, shift, &space, flip, flip_negative);
-#ifdef payload_t
-        move_payloads(payloads_in + payloads_in_offset + start, payloads_out + payloads_out_offset,
+        write_keys(keys_out, targets, count, shift, &space ORDER_ARGUMENTS);
+#ifdef PAYLOAD_WORD
+        move_payloads(payloads_in + start, payloads_out,
                       targets, count, &space);
 #endif
     }

@@ -3,6 +3,9 @@
 // The group is split into teams of up to 32 work-items. A team owns a contiguous part of the tile
 // and takes it in ITEMS rounds of one key per member. `next[team][digit]` is the place for the
 // team's next key with that digit, so all that is left to settle is the order within a round.
+#pragma once
+#include "digits.cl"
+#include "group_scan.cl"
 
 #define TEAM (GROUP < 32 ? GROUP : 32)
 #define TEAMS (GROUP / TEAM)
@@ -24,7 +27,7 @@ typedef struct {
     // One bit for each member whose key in this round has the digit.
     uint holders[TEAMS][DIGITS];
 #endif
-#ifdef payload_t
+#ifdef PAYLOAD_WORD
     // Where in the tile each sorted key came from.
     ushort origin[TILE];
 #endif
@@ -35,7 +38,7 @@ INLINE uint key_slot(uint k) { return (TEAM_ID * ITEMS + k) * TEAM + MEMBER; }
 
 INLINE void stage(key_t key, uint k, uint place, local sort_space *space) {
     space->staged.keys[place] = key;
-#ifdef payload_t
+#ifdef PAYLOAD_WORD
     space->origin[place] = key_slot(k);
 #endif
 }
@@ -43,6 +46,8 @@ INLINE void stage(key_t key, uint k, uint place, local sort_space *space) {
 INLINE uint members_before(uint members) { return popcount(members & ((1u << MEMBER) - 1)); }
 
 #if NVIDIA
+
+#define CROWD 6
 
 // The first lane of each set with equal digits reserves places for all of them.
 INLINE void rank_exactly(key_t key, uint k, uint shift, local sort_space *space) {
@@ -56,7 +61,6 @@ INLINE void rank_exactly(key_t key, uint k, uint shift, local sort_space *space)
 // Each lane takes a place with one atomic. That is stable if colliding lanes are served in lane
 // order, which the hardware does but does not promise: `is_misplaced` must check the outcome.
 INLINE void rank_hopefully(key_t key, uint k, uint shift, local sort_space *space) {
-    SCRAMBLE
     stage(key, k, atomic_inc(&space->next[TEAM_ID][digit_of(key, shift)]), space);
 }
 
@@ -64,7 +68,7 @@ INLINE void rank_hopefully(key_t key, uint k, uint shift, local sort_space *spac
 INLINE bool is_misplaced(uint place, uint shift, local sort_space *space) {
     uint left = place - 1;
     key_t key = space->staged.keys[place];
-#ifdef payload_t
+#ifdef PAYLOAD_WORD
     return (digit_of(space->staged.keys[left], shift) == digit_of(key, shift)) &
            (space->origin[left] > space->origin[place]);
 #else

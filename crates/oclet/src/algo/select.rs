@@ -1,0 +1,146 @@
+//! Stable selection and partition.
+
+use super::carries::Carries;
+use super::engine::{Engine, Family, Form, LocalUse, Recipe};
+use super::reduce::fetch;
+use super::snippet::{one_element, same_len};
+use super::{Index, Number, Operator, Path, Snippet};
+use crate::{
+    AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
+};
+
+static SELECT: Family = Family {
+    name: "select",
+    gpu: include_str!("kernels/gpu/select.cl"),
+    cpu: include_str!("kernels/cpu/select.cl"),
+};
+
+/// Says which elements [`select`] and [`partition`] keep.
+///
+/// ```
+/// use oclet::algo::{self, Predicate};
+/// use oclet::{Device, Queue};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let (numbers, mut odd) = (queue.upload(&[1, 2, 3, 4])?, queue.zeros(4)?);
+/// // SAFETY: the test is defined for all values and touches no memory.
+/// let count = algo::select(&queue, &numbers, unsafe { Predicate::new("x & 1") }, &mut odd)?;
+/// assert_eq!(queue.download(&odd.slice(..count)?)?, [1, 3]);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct Predicate<'a>(Snippet<'a>);
+
+impl<'a> Predicate<'a> {
+    /// Keeps the elements whose flag is not zero. There is one flag for each element.
+    pub fn flags<F: Number>(flags: &'a impl AsView<F>) -> Self {
+        Self(Snippet::new("flags").input("flags", flags))
+    }
+
+    /// Keeps the elements for which an expression is true. It sees the element as `x`.
+    ///
+    /// A [`Snippet`] can bring more inputs, tables and scalars, but no outputs or updates.
+    ///
+    /// # Safety
+    ///
+    /// The snippet meets [its conditions](Snippet#safety-of-the-functions-that-run-it) for the
+    /// array that it is used on, and gives the same answer each time it is asked at a position.
+    pub unsafe fn new(test: impl Into<Snippet<'a>>) -> Self {
+        Self(test.into())
+    }
+}
+
+macro_rules! selections {
+    ($($(#[$doc:meta])* $name:ident, $name_into:ident, $keeps_rest:literal;)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name<T: Element>(
+            queue: &Queue,
+            input: &impl AsView<T>,
+            keep: Predicate,
+            output: &mut impl AsViewMut<T>,
+        ) -> Result<usize> {
+            Ok(fetch(queue, |count| $name_into(queue, input, keep, output, count))? as usize)
+        }
+
+        #[doc = concat!("Like [`", stringify!($name), "`], and leaves the number in the one element")]
+        /// of `count`.
+        #[track_caller]
+        pub fn $name_into<T: Element>(
+            queue: &Queue,
+            input: &impl AsView<T>,
+            keep: Predicate,
+            output: &mut impl AsViewMut<T>,
+            count: &mut impl AsViewMut<u64>,
+        ) -> Result<()> {
+            let (input, output) = (input.as_view(), output.as_view_mut());
+            let job = Selection { input, output, count: count.as_view_mut(), keeps_rest: $keeps_rest };
+            job.run(queue, keep).at_caller()
+        }
+    )*};
+}
+
+selections! {
+    /// Copies the elements to keep to the front of `output`, in order, and returns their number.
+    ///
+    /// `output` is as long as `input`. The rest of it stays as it was.
+    select, select_into, false;
+    /// Copies the elements to keep to the front of `output`, and the others behind them, both in
+    /// order. Returns the number of those in front.
+    partition, partition_into, true;
+}
+
+struct Selection<'a, T> {
+    input: View<'a, T>,
+    output: ViewMut<'a, T>,
+    count: ViewMut<'a, u64>,
+    keeps_rest: bool,
+}
+
+impl<T: Element> Selection<'_, T> {
+    fn run(mut self, queue: &Queue, keep: Predicate) -> Result<()> {
+        same_len(("input", self.input.len()), ("output", self.output.len()))?;
+        one_element("count", self.count.len())?;
+        if let Some(written) = keep.0.text.variables.iter().find(|v| v.role.is_written()) {
+            let message =
+                format!("a predicate cannot write `{}`; bind it as an input", written.name);
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        let input = self.input;
+        let mut test = keep.0.input("x", &input);
+        // The kernels take their elements from the first input.
+        test.text.variables.rotate_right(1);
+        test.data.rotate_right(1);
+        match test.len()? {
+            0 => queue.fill(&mut self.count, 0),
+            len if u32::try_from(len).is_ok() => self.enqueue::<u32>(queue, test),
+            _ => self.enqueue::<u64>(queue, test),
+        }
+    }
+
+    /// `C` can count the elements.
+    fn enqueue<C: Index>(mut self, queue: &Queue, mut test: Snippet) -> Result<()> {
+        let engine = Engine::of(queue)?;
+        // A partition must know the number kept before it can place any other element.
+        let looks_back = engine.path == Path::Nvidia && !self.keeps_rest;
+        let mut recipe = Recipe::new(&SELECT, engine.tuning.select, &test, Form::Condition)
+            .operator(&Operator::<C>::sum())
+            .with_type("element_t", T::LAYOUT)
+            .define("LOOK_BACK", u8::from(looks_back))
+            .define("PARTITION", u8::from(self.keeps_rest));
+        recipe.local_use = LocalUse { per_element: size_of::<T>(), ..Default::default() };
+        let kernels = engine.kernels(recipe)?;
+        let mut carries = if looks_back {
+            Carries::by_looking_back::<C>(queue, &kernels, self.input.len())?
+        } else {
+            // SAFETY: the promise made for the predicate.
+            unsafe { Carries::by_reducing::<C>(queue, &kernels, &mut test) }?
+        };
+        let groups = carries.runs.count;
+        let arguments = carries.arguments().writes(&mut self.count).writes(&mut self.output);
+        // SAFETY: the output has room for every element, and the predicate agrees with its counts.
+        unsafe { kernels.launch(queue, "compact", groups, arguments.snippet(&mut test)) }?;
+        carries.finish(queue)
+    }
+}

@@ -1,0 +1,124 @@
+//! Stable radix sort.
+
+mod passes;
+
+use passes::{Column, Order, Sort};
+
+use super::engine::check_precision;
+use super::number::{Kind, kind_of};
+use super::snippet::{bytes_mut, same_len};
+use super::{Index, Number, iota};
+use crate::{
+    AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
+};
+
+/// Sorts the keys in ascending order. Floats are ordered as by [`f32::total_cmp`].
+///
+/// It takes scratch memory for one copy of the keys, and a few percent more.
+///
+/// ```
+/// use oclet::{Device, Queue, algo};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let mut keys = queue.upload(&[2.5f32, -1.0, 0.0])?;
+/// algo::sort(&queue, &mut keys)?;
+/// assert_eq!(queue.download(&keys)?, [-1.0, 0.0, 2.5]);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+#[track_caller]
+pub fn sort<K: Number>(queue: &Queue, keys: &mut impl AsViewMut<K>) -> Result<()> {
+    sort_by(queue, keys.as_view_mut(), None, false).at_caller()
+}
+
+/// Like [`sort`], from the greatest key to the least.
+#[track_caller]
+pub fn sort_descending<K: Number>(queue: &Queue, keys: &mut impl AsViewMut<K>) -> Result<()> {
+    sort_by(queue, keys.as_view_mut(), None, true).at_caller()
+}
+
+/// Sorts the keys as [`sort`] does, and moves each value with its key. Equal keys keep their order.
+#[track_caller]
+pub fn sort_pairs<K: Number, V: Element>(
+    queue: &Queue,
+    keys: &mut impl AsViewMut<K>,
+    values: &mut impl AsViewMut<V>,
+) -> Result<()> {
+    sort_by(queue, keys.as_view_mut(), Some(column(values.as_view_mut())), false).at_caller()
+}
+
+/// Like [`sort_pairs`], from the greatest key to the least. Equal keys still keep their order.
+#[track_caller]
+pub fn sort_pairs_descending<K: Number, V: Element>(
+    queue: &Queue,
+    keys: &mut impl AsViewMut<K>,
+    values: &mut impl AsViewMut<V>,
+) -> Result<()> {
+    sort_by(queue, keys.as_view_mut(), Some(column(values.as_view_mut())), true).at_caller()
+}
+
+/// Fills `indices` with the positions of the keys in ascending order, and leaves the keys alone.
+/// Equal keys keep their order.
+///
+/// [`gather`](super::gather) then puts any other array into that order.
+#[track_caller]
+pub fn argsort<K: Number, I: Index>(
+    queue: &Queue,
+    keys: &impl AsView<K>,
+    indices: &mut impl AsViewMut<I>,
+) -> Result<()> {
+    sort_positions(queue, keys.as_view(), indices.as_view_mut(), false).at_caller()
+}
+
+/// Like [`argsort`], from the greatest key to the least. Equal keys still keep their order.
+#[track_caller]
+pub fn argsort_descending<K: Number, I: Index>(
+    queue: &Queue,
+    keys: &impl AsView<K>,
+    indices: &mut impl AsViewMut<I>,
+) -> Result<()> {
+    sort_positions(queue, keys.as_view(), indices.as_view_mut(), true).at_caller()
+}
+
+fn sort_positions<K: Number, I: Index>(
+    queue: &Queue,
+    keys: View<K>,
+    mut indices: ViewMut<I>,
+    descending: bool,
+) -> Result<()> {
+    let len = keys.len();
+    same_len(("keys", len), ("indices", indices.len()))?;
+    check_precision(queue.device(), K::LAYOUT)?;
+    if size_of::<I>() == 4 && len as u64 > 1 << 32 {
+        let message = format!("u32 cannot hold the positions of {len} keys; use u64 indices");
+        return Err(Error::new(ErrorKind::InvalidInput, message));
+    }
+    // SAFETY: it is filled at once.
+    let mut copy = unsafe { queue.uninit(len) }?;
+    queue.copy(&keys, &mut copy)?;
+    iota(queue, &mut indices)?;
+    sort_by(queue, copy.as_view_mut(), Some(column(indices)), descending)
+}
+
+fn column<T: Element>(array: ViewMut<'_, T>) -> Column<'_> {
+    Column { bytes: bytes_mut(array), size: size_of::<T>() }
+}
+
+fn sort_by<K: Number>(
+    queue: &Queue,
+    keys: ViewMut<K>,
+    values: Option<Column>,
+    descending: bool,
+) -> Result<()> {
+    if let Some(values) = &values {
+        same_len(("keys", keys.len()), ("values", values.len()))?;
+    }
+    check_precision(queue.device(), K::LAYOUT)?;
+    let sign = 1 << (8 * size_of::<K>() - 1);
+    let (flip, flip_negative) = match kind_of::<K>() {
+        Kind::Unsigned => (0, 0),
+        Kind::Signed => (sign, 0),
+        Kind::Float => (sign, sign - 1),
+    };
+    let order = Order { flip: if descending { !flip } else { flip }, flip_negative };
+    Sort { keys: column(keys), values, order }.run(queue)
+}

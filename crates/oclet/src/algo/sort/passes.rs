@@ -1,0 +1,201 @@
+//! Sorts by one byte of the keys at a time, from the lowest, between the array and a spare one.
+//!
+//! A pass needs the place in the output of each group's first key with each digit. On the NVIDIA
+//! path one launch counts the digits for all passes, and the groups work out the rest as they move
+//! the keys. Otherwise each pass counts the digits of each run, and scans the counts.
+
+use std::sync::Arc;
+
+use crate::algo::engine::{Arguments, Engine, Family, Form, Kernels, LocalUse, Recipe, Runs};
+use crate::algo::snippet::{Data, Role};
+use crate::algo::{Index, Operator, Path, Snippet, exclusive_sum_in_place};
+use crate::{AsView, AsViewMut, Buffer, Element, Layout, Queue, Result, ViewMut};
+
+static COUNT: Family = Family {
+    name: "sort_count",
+    gpu: include_str!("../kernels/gpu/sort_count.cl"),
+    cpu: include_str!("../kernels/cpu/sort_count.cl"),
+};
+
+static SCATTER: Family = Family {
+    name: "sort_scatter",
+    gpu: include_str!("../kernels/gpu/sort_scatter.cl"),
+    cpu: include_str!("../kernels/cpu/sort_scatter.cl"),
+};
+
+const DIGITS: usize = 256;
+
+/// A status word of sort_look_back.cl counts in 30 bits.
+const LOOK_BACK_LIMIT: usize = 1 << 30;
+
+/// The largest value that passes through local memory.
+const LARGEST_STAGED: usize = 8;
+
+/// An array whose elements are moved but not understood.
+pub(super) struct Column<'a> {
+    pub bytes: ViewMut<'a, u8>,
+    /// The bytes in an element.
+    pub size: usize,
+}
+
+/// The masks of digits.cl.
+#[derive(Clone, Copy)]
+pub(super) struct Order {
+    pub flip: u64,
+    pub flip_negative: u64,
+}
+
+/// The keys and values are of one length.
+pub(super) struct Sort<'k, 'v> {
+    pub keys: Column<'k>,
+    pub values: Option<Column<'v>>,
+    pub order: Order,
+}
+
+/// A column and its spare, which take turns as source and target.
+struct Pair<'a> {
+    home: ViewMut<'a, u8>,
+    spare: Buffer<u8>,
+}
+
+impl<'a> Column<'a> {
+    pub(super) fn len(&self) -> usize {
+        self.bytes.len() / self.size
+    }
+
+    /// The widest unsigned integer that an element is a whole number of.
+    fn word(&self) -> &'static Layout {
+        [u8::LAYOUT, u16::LAYOUT, u32::LAYOUT, u64::LAYOUT]
+            [self.size.trailing_zeros().min(3) as usize]
+    }
+
+    fn with_spare(self, queue: &Queue) -> Result<Pair<'a>> {
+        // SAFETY: the first pass fills it.
+        let spare = unsafe { queue.uninit(self.bytes.len()) }?;
+        Ok(Pair { home: self.bytes, spare })
+    }
+}
+
+impl Pair<'_> {
+    fn add_source<'a>(&'a self, arguments: Arguments<'a>, pass: usize) -> Arguments<'a> {
+        if pass.is_multiple_of(2) {
+            arguments.reads(&self.home)
+        } else {
+            arguments.reads(&self.spare)
+        }
+    }
+
+    fn add_both<'a>(&'a mut self, arguments: Arguments<'a>, pass: usize) -> Arguments<'a> {
+        if pass.is_multiple_of(2) {
+            arguments.reads(&self.home).writes(&mut self.spare)
+        } else {
+            arguments.reads(&self.spare).writes(&mut self.home)
+        }
+    }
+}
+
+impl Order {
+    /// The first arguments of both kernels.
+    fn arguments<C: Element>(
+        self,
+        runs: Runs,
+        counts: &mut impl AsViewMut<C>,
+        pass: usize,
+    ) -> Arguments<'_> {
+        let shift = 8 * pass as u32;
+        Arguments::over(runs).writes(counts).value(shift).value(self.flip).value(self.flip_negative)
+    }
+}
+
+impl Sort<'_, '_> {
+    pub(super) fn run(self, queue: &Queue) -> Result<()> {
+        match self.keys.len() {
+            0 => Ok(()),
+            len if u32::try_from(len).is_ok() => self.enqueue::<u32>(queue),
+            _ => self.enqueue::<u64>(queue),
+        }
+    }
+
+    /// `C` can count the keys.
+    fn enqueue<C: Index>(self, queue: &Queue) -> Result<()> {
+        let engine = Engine::of(queue)?;
+        let (len, passes, order) = (self.keys.len(), self.keys.size, self.order);
+        let looks_back = engine.path == Path::Nvidia && len < LOOK_BACK_LIMIT;
+        let (count, scatter) = self.kernels::<C>(&engine, looks_back)?;
+        let mut keys = self.keys.with_spare(queue)?;
+        let mut values = self.values.map(|values| values.with_spare(queue)).transpose()?;
+
+        let runs = if looks_back { scatter.tiles(len) } else { scatter.runs(len) };
+        let mut counts = if looks_back {
+            queue.zeros::<C>((passes + runs.count) * DIGITS)?
+        } else {
+            // SAFETY: each pass starts by writing all of it.
+            unsafe { queue.uninit(runs.count * DIGITS) }?
+        };
+
+        for pass in 0..passes {
+            if pass == 0 || !looks_back {
+                let runs = if looks_back { count.runs(len) } else { runs };
+                let arguments = keys.add_source(order.arguments(runs, &mut counts, pass), pass);
+                // SAFETY: `counts` has the size that the kernel expects in either mode.
+                unsafe { count.launch(queue, "count_digits", runs.count, arguments) }?;
+            }
+            if !looks_back {
+                exclusive_sum_in_place(queue, &mut counts)?;
+            }
+            let mut arguments = keys.add_both(order.arguments(runs, &mut counts, pass), pass);
+            if let Some(values) = &mut values {
+                arguments = values.add_both(arguments, pass);
+            }
+            // SAFETY: the counts are those of the source, so each element gets a place of its own.
+            unsafe { scatter.launch(queue, "scatter_by_digit", runs.count, arguments) }?;
+        }
+
+        if !passes.is_multiple_of(2) {
+            for Pair { home, spare } in values.iter_mut() {
+                queue.copy(spare, home)?;
+            }
+            queue.copy(&keys.spare, &mut keys.home)?;
+        }
+        Ok(())
+    }
+
+    /// The programs that count and that scatter.
+    fn kernels<C: Index>(
+        &self,
+        engine: &Engine,
+        looks_back: bool,
+    ) -> Result<(Arc<Kernels>, Arc<Kernels>)> {
+        let (key, bytes) = (self.keys.word(), Data::Reads(self.keys.bytes.as_view()));
+        let keys = Snippet::new("").bind("key", Role::Input, key, bytes);
+        let recipe = |family, tiling| {
+            Recipe::new(family, tiling, &keys, Form::Statements)
+                .operator(&Operator::<C>::sum())
+                .with_type("key_t", key)
+                .define("LOOK_BACK", u8::from(looks_back))
+        };
+        let count = engine.kernels(recipe(&COUNT, engine.tuning.sort_count))?;
+
+        // `sort_space` in sort_rank.cl has tables of digits for each 32 work-items or fewer.
+        let (tables, spare_tables) = if engine.path == Path::Nvidia { (1, 0) } else { (2, 2) };
+        let mut local_use = LocalUse {
+            per_element: key.size(),
+            per_item: tables * DIGITS * 4 / 32,
+            fixed: DIGITS * (size_of::<C>() + spare_tables * 4),
+        };
+        let mut scatter = match &self.values {
+            None => recipe(&SCATTER, engine.tuning.sort_keys),
+            Some(values) => {
+                let is_staged = values.size <= LARGEST_STAGED;
+                let staged_size = if is_staged { values.size } else { 0 };
+                local_use.per_element = key.size().max(staged_size) + size_of::<u16>();
+                recipe(&SCATTER, engine.tuning.sort_pairs)
+                    .with_type("PAYLOAD_WORD", values.word())
+                    .define("PAYLOAD_WORDS", values.size / values.word().size())
+                    .define("STAGE_PAYLOAD", u8::from(is_staged))
+            }
+        };
+        scatter.local_use = local_use;
+        Ok((count, engine.kernels(scatter)?))
+    }
+}
