@@ -6,10 +6,9 @@ use std::sync::Arc;
 use twox_hash::XxHash3_128;
 
 use super::cache::{ProgramCache, Reader, Writer};
-use super::diagnostic::Report;
 use super::driver::{self, Raw, RawKernel};
 use super::source::{self, Inputs, Unit};
-use super::{Origin, Program, log, reflect};
+use super::{Origin, Program, log, parameterless, reflect};
 use crate::context::ContextCore;
 use crate::error::{Error, Result};
 
@@ -154,13 +153,21 @@ fn keeps_binaries(core: &ContextCore) -> bool {
     }
 }
 
-struct Built {
-    raw: Raw,
-    logs: Vec<String>,
-    kernels: Vec<RawKernel>,
+/// A program that the driver has built, and what a cache entry keeps of it.
+pub(super) struct Built {
+    pub(super) raw: Raw,
+    pub(super) logs: Vec<String>,
+    pub(super) kernels: Vec<RawKernel>,
+    /// Whether it took the detour of [`parameterless`].
+    pub(super) has_stand_in: bool,
 }
 
-pub(super) fn build(core: &Arc<ContextCore>, recipe: &Arc<Recipe>) -> Result<Program> {
+/// Loads a program from the cache, or else compiles and stores it.
+pub(super) fn build(
+    core: &Arc<ContextCore>,
+    recipe: &Arc<Recipe>,
+    compile: fn(&ContextCore, &Recipe) -> Result<Built>,
+) -> Result<Program> {
     let slot = recipe.slot(core, "");
     let loaded = slot.and_then(|(cache, key)| load(core, recipe, cache.load(key)?));
     let is_cached = loaded.is_some();
@@ -173,21 +180,34 @@ pub(super) fn build(core: &Arc<ContextCore>, recipe: &Arc<Recipe>) -> Result<Pro
     {
         cache.store(key, [&recipe.unit.label, &device_names(core)], &fields);
     }
-    let report: Report = log::report(&built.logs, &recipe.unit, None);
-    let origin = Origin::Source { recipe: recipe.clone(), is_cached };
+    let report = log::report(&built.logs, &recipe.unit, None);
+    let stand_in = built.has_stand_in.then(|| parameterless::stand_in(recipe, &built.kernels));
+    let probed = stand_in.map_or_else(|| recipe.clone(), Arc::new);
+    let origin = Origin::Source { recipe: recipe.clone(), probed, is_cached };
     Program::new(core, built.raw, &built.kernels, report, origin)
 }
 
-fn from_source(core: &ContextCore, recipe: &Recipe) -> Result<(Raw, Vec<String>)> {
+pub(super) fn from_source(
+    core: &ContextCore,
+    recipe: &Recipe,
+    options: &str,
+) -> Result<(Raw, Vec<String>)> {
     let raw = driver::with_source(core, &recipe.unit)?;
-    let attempt = driver::build(core, &raw, &driver::with_signatures(core, &recipe.options))?;
-    Ok((raw, attempt.into_logs(&recipe.unit, &recipe.unit.label)?))
+    let logs = driver::build(core, &raw, options)?.into_logs(&recipe.unit, &recipe.unit.label)?;
+    Ok((raw, logs))
 }
 
-fn compile(core: &ContextCore, recipe: &Recipe) -> Result<Built> {
-    let (raw, logs) = from_source(core, recipe)?;
+pub(super) fn compile(core: &ContextCore, recipe: &Recipe) -> Result<Built> {
+    let (raw, logs) = from_source(core, recipe, &driver::with_signatures(core, &recipe.options))?;
     let kernels = reflect::read_kernels(core, &raw, &[&recipe.unit])?;
-    Ok(Built { raw, logs, kernels })
+    Ok(Built { raw, logs, kernels, has_stand_in: false })
+}
+
+pub(super) fn compile_or_detour(core: &ContextCore, recipe: &Recipe) -> Result<Built> {
+    match compile(core, recipe) {
+        Err(error) if parameterless::is_the_cause(&error) => parameterless::compile(core, recipe),
+        result => result,
+    }
 }
 
 fn entry(core: &ContextCore, built: &Built) -> Option<Writer> {
@@ -196,6 +216,7 @@ fn entry(core: &ContextCore, built: &Built) -> Option<Writer> {
         binaries = driver::binaries(core, &built.raw).ok()?;
     }
     let mut fields = Writer::default();
+    fields.number(built.has_stand_in.into());
     fields.list(&built.logs, |fields, log| fields.bytes(log));
     fields.list(&built.kernels, |fields, kernel| kernel.write(fields));
     fields.list(&binaries, |fields, binary| fields.bytes(binary));
@@ -203,16 +224,22 @@ fn entry(core: &ContextCore, built: &Built) -> Option<Writer> {
 }
 
 fn load(core: &ContextCore, recipe: &Recipe, mut fields: Reader) -> Option<Built> {
+    let has_stand_in = fields.number()? == 1;
     let logs = fields.list(Reader::text)?;
     let kernels = fields.list(RawKernel::read)?;
     let binaries = fields.list(Reader::bytes)?;
-    if binaries.is_empty() {
-        return Some(Built { raw: from_source(core, recipe).ok()?.0, logs, kernels });
-    }
-    // SAFETY: the entry is this user's, its checksum holds, and its key names these devices and
-    // their driver, so these are the bytes that the driver gave.
-    let raw = unsafe { driver::with_binaries(core, &binaries) }.ok()?;
-    let options = driver::with_signatures(core, &recipe.options);
+    // The driver's own cache knows the program only by the options that it was built with.
+    let options = match has_stand_in {
+        true => recipe.options.clone(),
+        false => driver::with_signatures(core, &recipe.options),
+    };
+    let raw = match binaries.is_empty() {
+        true => driver::with_source(core, &recipe.unit),
+        // SAFETY: the entry is this user's, its checksum holds, and its key names these devices
+        // and their driver, so these are the bytes that the driver gave.
+        false => unsafe { driver::with_binaries(core, &binaries) },
+    };
+    let raw = raw.ok()?;
     driver::build(core, &raw, &options).ok()?.result.ok()?;
-    Some(Built { raw, logs, kernels })
+    Some(Built { raw, logs, kernels, has_stand_in })
 }

@@ -107,7 +107,8 @@ impl ProgramBuilder {
     #[track_caller]
     pub fn build(&self, target: &impl AsRef<Context>) -> Result<Program> {
         let core = target.as_ref().core();
-        self.plan().and_then(|plan| plan.run(core, |recipe| build::build(core, recipe))).at_caller()
+        let build = |recipe: &_| build::build(core, recipe, build::compile_or_detour);
+        self.plan().and_then(|plan| plan.run(core, build)).at_caller()
     }
 
     /// Compiles the sources without linking them, for [`Program::link`].
@@ -119,7 +120,7 @@ impl ProgramBuilder {
             .at_caller()
     }
 
-    fn plan(&self) -> Result<Plan> {
+    pub(super) fn plan(&self) -> Result<Plan> {
         let mut inputs = self.inputs.clone();
         let mut options = options::parse(&self.options, Some(&mut inputs))?;
         for (name, value) in &inputs.defines {

@@ -4,8 +4,8 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 
 use super::cache::{Reader, Writer};
-use super::log;
 use super::source::Unit;
+use super::{Diagnostic, Severity, log, parameterless};
 use crate::context::ContextCore;
 use crate::error::{Error, ErrorKind, Result, Status};
 use crate::info::{self, Decode};
@@ -100,8 +100,11 @@ impl Attempt {
             | sys::CL_INVALID_LINKER_OPTIONS => refusal(),
             _ => return Err(Error::from(failure).with_details(label)),
         };
-        let error = log::report(&self.logs, unit, Some(&reason)).into_error(label);
-        Err(error.with_call(call, Some(Status::from(code))))
+        let mut report = log::report(&self.logs, unit, Some(&reason));
+        if parameterless::is_in(&report.log) {
+            report.diagnostics.push(Diagnostic::new(Severity::Note, parameterless::ADVICE.into()));
+        }
+        Err(report.into_error(label).with_call(call, Some(Status::from(code))))
     }
 }
 
@@ -238,6 +241,13 @@ pub(super) fn kernels(
     }
     let names: String = program_info(program, sys::CL_PROGRAM_KERNEL_NAMES)?;
     let names = names.split(';').map(str::trim).filter(|name| !name.is_empty() && is_wanted(name));
+    describe_kernels(program, names)
+}
+
+pub(super) fn describe_kernels<'a>(
+    program: &Raw,
+    names: impl Iterator<Item = &'a str>,
+) -> Result<Vec<RawKernel>> {
     let describe = |name: &str| {
         let kernel = create_kernel(program, &c_string(name)?).map_err(|error| {
             // Oclgrind links a kernel only now, and denies having one that does not link.

@@ -138,19 +138,22 @@ fn built_in(core: &Arc<ContextCore>, names: &[&str]) -> Result<Program> {
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
     }
-    let (devices, names) = (driver::device_handles(core), driver::c_string(&names.join(";"))?);
+    let (devices, list) = (driver::device_handles(core), driver::c_string(&names.join(";"))?);
     // SAFETY: the devices are the context's and list these kernels, so they have OpenCL 1.2.
     let raw = unsafe {
         let count = devices.len() as u32;
-        sys::clCreateProgramWithBuiltInKernels(core.raw(), count, devices.as_ptr(), names.as_ptr())
+        sys::clCreateProgramWithBuiltInKernels(core.raw(), count, devices.as_ptr(), list.as_ptr())
     }?;
     // The specification needs no build here, but PoCL does.
-    if driver::vendor(core) == "pocl" {
-        let hint = "PoCL lists these kernels, but its package may lack their code";
-        let built = build(core, raw, "", "the built-in kernels");
-        return wrap(core, built.map_err(|error| error.with_details(hint))?, Types::Trusted);
-    }
-    wrap(core, raw, Types::Trusted)
+    let raw = match driver::vendor(core) {
+        "pocl" => build(core, raw, "", "the built-in kernels").map_err(|error| {
+            error.with_details("PoCL lists these kernels, but its package may lack their code")
+        })?,
+        _ => raw,
+    };
+    // PoCL 7 does not tell the names of such a program's kernels.
+    let kernels = driver::describe_kernels(&raw, names.iter().copied())?;
+    Program::new(core, raw, &kernels, Default::default(), Origin::Foreign)
 }
 
 /// A SPIR-V module and its settings. Made by [`Program::spirv`].

@@ -11,6 +11,7 @@ mod foreign;
 mod link;
 mod log;
 mod options;
+mod parameterless;
 mod probe;
 mod queries;
 mod reflect;
@@ -79,7 +80,12 @@ struct Inner {
 
 /// Where a program came from, which decides how its types can be probed.
 enum Origin {
-    Source { recipe: Arc<Recipe>, is_cached: bool },
+    /// Probes follow the text of `probed`, which is the recipe or a stand-in for it.
+    Source {
+        recipe: Arc<Recipe>,
+        probed: Arc<Recipe>,
+        is_cached: bool,
+    },
     Linked(Vec<link::Part>),
     Foreign,
 }

@@ -230,8 +230,8 @@ pub(super) fn ask(
     let mut all = Vec::new();
     match origin {
         _ if questions.is_empty() => {}
-        Origin::Source { recipe, .. } => {
-            return ask_unit(core, recipe, questions, |unit, options| {
+        Origin::Source { probed, .. } => {
+            return ask_unit(core, probed, questions, |unit, options| {
                 let probe = driver::with_source(core, unit)?;
                 let attempt = driver::build(core, &probe, &driver::with_signatures(core, options))?;
                 Ok((probe, attempt))

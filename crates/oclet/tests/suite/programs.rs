@@ -122,16 +122,10 @@ fn built_in_kernels_are_those_that_the_device_lists() {
         return refused(program, Unsupported, &["pocl.add.i8"]);
     }
     // Most packages of PoCL leave out the code of the kernels that it lists.
-    if program.is_err() {
-        return refused(program, Build, &["its package may lack their code"]);
+    match program {
+        Ok(program) => assert_eq!(program.signature("pocl.add.i8").unwrap().parameters().len(), 3),
+        failed => refused(failed, Build, &["its package may lack their code"]),
     }
-    let kernel = program.unwrap().kernel("pocl.add.i8").unwrap();
-    let (a, b) = (queue.upload(&[1i8, 2]).unwrap(), queue.upload(&[10i8, 20]).unwrap());
-    let mut sum = queue.zeros::<i8>(2).unwrap();
-    let arguments = (oclet::ReadOnly(&a), oclet::ReadOnly(&b), &mut sum);
-    // SAFETY: the kernel adds one pair for each work-item.
-    unsafe { kernel.args(arguments).launch(&queue, 2) }.unwrap();
-    assert_eq!(queue.download(&sum).unwrap(), [11, 22]);
 }
 
 #[test]

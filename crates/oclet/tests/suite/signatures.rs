@@ -7,7 +7,7 @@ use oclet::vector::Float3;
 use oclet::{DataType, Element, Field, Layout, ParameterKind, Program, Queue, StructLayout};
 
 use crate::common::{queue, refused, skip};
-use crate::scratch::{Folder, kernel_names};
+use crate::scratch::{Folder, answer, kernel_names};
 
 fn build(queue: &Queue, text: &str) -> Program {
     Program::builder().source("k.cl", text).build(queue).unwrap()
@@ -61,6 +61,21 @@ fn names_of_built_in_functions_stay_as_the_user_wrote_them() {
     let program = build(&queue, &format!("struct dot {{ int max; }}; {prototype} {{}}"));
     assert_eq!(program.kernel("step").unwrap().signature().to_string(), prototype);
     assert_eq!(program.describe_struct("struct dot").unwrap().fields()[0].name(), "max");
+}
+
+#[test]
+fn a_kernel_without_parameters_runs_beside_checked_ones() {
+    let (queue, folder) = (queue(), Folder::new());
+    let text = "typedef int whole; kernel void answer(global whole* out) { *out = 7; }
+                kernel void idle(void) {}";
+    let builder = Program::builder().source("k.cl", text).cache(Some(folder.cache()));
+    for is_cached in [false, true] {
+        let program = builder.build(&queue).unwrap();
+        assert_eq!((program.is_cached(), resolved(&program)), (is_cached, vec!["int*".into()]));
+        // SAFETY: the kernel does nothing.
+        unsafe { program.kernel("idle").unwrap().args(()).launch(&queue, 1) }.unwrap();
+        assert_eq!(answer(&queue, &program), 7);
+    }
 }
 
 #[test]

@@ -106,6 +106,15 @@ impl Unit {
         self.text.splice(..0, line.bytes());
     }
 
+    /// A copy of the text with whole lines of ours before it. Its log cannot be mapped.
+    pub(crate) fn preceded_by(&self, lines: &str) -> Self {
+        let (label, macros) = (self.label.clone(), self.macros.clone());
+        let mut unit = Self { label, macros, ..Self::default() };
+        unit.push(lines);
+        unit.push(&self.text);
+        unit
+    }
+
     /// A copy of the text with a file of ours after it, and the means to map its log.
     pub(crate) fn followed_by(&self, text: &str) -> Self {
         let mut unit = Self { text: self.text.clone(), lines: self.lines, ..Self::default() };
