@@ -22,17 +22,17 @@ impl Supervisor {
 
     /// Runs the command to its end. Returns its status, or 128 plus the signal that killed it.
     pub fn run(self, command: &mut Command) -> io::Result<u8> {
-        // Listening starts first, so that no signal falls into a gap.
+        // The compiler inside a driver installs handlers that end the process, and signal-hook
+        // would call them before its own.
+        self.restore();
+        // Listening starts before the command does, so that no signal falls into a gap.
         let mut signals = SignalsInfo::<WithRawSiginfo>::new(RELAYED.iter().chain(&[SIGCHLD]))?;
-        let ignore_again = move || {
-            for &signal in &self.ignored {
-                // SAFETY: no handler is installed.
-                unsafe { libc::signal(signal, libc::SIG_IGN) };
-            }
+        let restore = move || {
+            self.restore();
             Ok(())
         };
-        // SAFETY: the closure allocates nothing and calls only `signal`, which is async-signal-safe.
-        let mut child = unsafe { command.pre_exec(ignore_again) }.spawn()?;
+        // SAFETY: the closure allocates nothing and calls only the async-signal-safe `signal`.
+        let mut child = unsafe { command.pre_exec(restore) }.spawn()?;
         // Whoever started us may have blocked SIGCHLD, and we would then never learn of the end.
         unblock(SIGCHLD);
         loop {
@@ -44,6 +44,15 @@ impl Supervisor {
                 // loop reaps it.
                 unsafe { libc::kill(child.id() as _, info.si_signo) };
             }
+        }
+    }
+
+    /// Makes each relayed signal do what it did when the process started.
+    fn restore(&self) {
+        for signal in RELAYED {
+            let action = if self.ignored.contains(&signal) { libc::SIG_IGN } else { libc::SIG_DFL };
+            // SAFETY: neither action runs any code.
+            unsafe { libc::signal(signal, action) };
         }
     }
 }

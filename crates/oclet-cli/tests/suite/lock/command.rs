@@ -32,7 +32,8 @@ fn signals_reach_the_command() {
     let Some(machine) = Machine::new() else { return };
     for (name, signal) in [("TERM", libc::SIGTERM), ("USR1", libc::SIGUSR1), ("HUP", libc::SIGHUP)]
     {
-        let script = format!("trap 'exit 7' {name}; echo - $$; while sleep 0.05; do :; done");
+        let script =
+            format!("trap 'exit 7' {name}; echo - $$; while kill -0 $PPID; do sleep 0.05; done");
         let mut job = Job::start(&mut machine.lock(&[], &script));
         send(signal, job.process.id());
         assert_eq!(job.status(), Some(7), "{name}");
