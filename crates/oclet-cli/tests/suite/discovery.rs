@@ -13,6 +13,22 @@ fn without_a_loader_the_error_says_what_was_tried_and_help_works() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn the_versioned_loader_is_enough_and_without_it_both_names_are_reported() {
+    // An empty file early on the search path hides the system's library of that name.
+    let folder = tempfile::tempdir().unwrap();
+    let usual = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let path = [folder.path().to_owned()].into_iter().chain(std::env::split_paths(&usual));
+    let path = std::env::join_paths(path).unwrap();
+    let hiding = |name| {
+        std::fs::write(folder.path().join(name), "").unwrap();
+        oclet(&["devices"]).env("LD_LIBRARY_PATH", &path).env_remove("OCLET_LIBRARY").run()
+    };
+    hiding("libOpenCL.so").succeeds(&["NAME"]);
+    hiding("libOpenCL.so.1").fails(1, &["libOpenCL.so.1 (", "libOpenCL.so (", "apt install"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn without_a_driver_the_error_says_where_it_looked_and_what_to_install() {
     let empty = tempfile::tempdir().unwrap();
     let mut command = oclet(&["devices"]);

@@ -161,6 +161,35 @@ mod tests {
     }
 
     #[test]
+    fn any_version_reads_back_and_orders_by_its_numbers() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let mut numbers = || [(); 3].map(|()| random.u32(..) >> random.u32(..32));
+        for _ in 0..2000 {
+            let pair = [numbers(), numbers()];
+            let [a, b] = pair.map(|[major, minor, patch]| Version::new(major, minor, patch));
+            assert_eq!(Version::from_description(&format!("OpenCL {a} vendor {b}")), Some(a));
+            assert_eq!(a.cmp(&b), pair[0].cmp(&pair[1]));
+        }
+    }
+
+    #[test]
+    fn arbitrary_and_huge_descriptions_give_a_version_only_where_there_is_one() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..20_000 {
+            let bytes: Vec<u8> = (0..random.u8(..8)).map(|_| random.u8(..) % 80 + 0x2e).collect();
+            let noise: Vec<u8> = (0..random.u8(..4)).map(|_| random.u8(..)).collect();
+            let text = String::from_utf8_lossy(&[bytes, noise].concat()).into_owned();
+            if Version::from_description(&format!("OpenCL {text}")).is_some() {
+                assert!(text.trim_start().starts_with(|c: char| c.is_ascii_digit()), "{text}");
+            }
+        }
+        for piece in ["1.", "9", " "] {
+            let huge = format!("OpenCL {}", piece.repeat(1 << 20));
+            assert_eq!(Version::from_description(&huge), None);
+        }
+    }
+
+    #[test]
     fn packed_versions_unpack() {
         let packed: u32 = (3 << 22) | (1 << 12) | 4095;
         assert_eq!(Version::decode(&packed.to_ne_bytes()), Some(Version::new(3, 1, 4095)));

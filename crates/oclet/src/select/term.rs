@@ -142,6 +142,22 @@ mod tests {
     }
 
     #[test]
+    fn arbitrary_bytes_after_any_key_are_read_or_refused_without_control_characters() {
+        let keys = ["", "1:", "mem>=", "mem>=1", "version>=", "uuid=", "pci=0:", "name="];
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..20_000 {
+            let bytes: Vec<u8> = (0..random.u8(..6)).map(|_| random.u8(..)).collect();
+            let text = random.choice(keys).unwrap().to_owned() + &String::from_utf8_lossy(&bytes);
+            let shown = match text.parse::<Selector>() {
+                Ok(selector) => selector.to_string(),
+                Err(error) => error.to_string(),
+            };
+            assert!(!shown.contains(char::is_control), "{shown:?}");
+        }
+        assert!("a,".repeat(1 << 22).parse::<Selector>().is_err());
+    }
+
+    #[test]
     fn arbitrary_text_parses_the_same_once_printed() {
         let pieces: Vec<_> =
             "mem|version|uuid|pci|name|>=|=|,| |:|.|-|1|g|é|\0|İ".split('|').collect();
