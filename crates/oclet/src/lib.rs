@@ -26,6 +26,8 @@ mod kernel;
 
 pub mod algo;
 
+mod mirror;
+
 pub use context::Context;
 pub use device::{
     AffinityDomain, AtomicCapabilities, Device, DeviceClass, DeviceEnqueueCapabilities, DeviceId,
@@ -49,6 +51,7 @@ pub use memory::{
     MemoryFlags, MemoryObject, MemoryType, Pending, PendingFuture, Pinned, Pipe, Pool,
     PoolStatistics, Rect, Region, RegionMut, Sampler, Svm, View, ViewMut,
 };
+pub use mirror::Mirror;
 pub use platform::Platform;
 pub use program::{
     Access, AddressSpace, BinaryType, BuildStatus, CacheEntry, DataType, DefineValue, DeviceField,

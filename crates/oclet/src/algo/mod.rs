@@ -25,6 +25,7 @@ mod tuning;
 mod engine;
 
 mod carries;
+mod checksum;
 mod histogram;
 mod indexed;
 mod map;
@@ -34,6 +35,7 @@ mod scan;
 mod select;
 mod sort;
 
+pub use checksum::{checksum, host_checksum};
 pub use histogram::histogram;
 pub use indexed::{gather, gather_valid, scatter, scatter_valid};
 pub use map::{axpy, cast, iota, map, scale};

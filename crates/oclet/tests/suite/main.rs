@@ -13,6 +13,7 @@ mod events;
 mod images;
 mod launches;
 mod locks;
+mod mirror;
 mod ordering;
 mod profiling;
 mod programs;
