@@ -69,8 +69,9 @@ impl Job {
 fn main() -> Result<()> {
     let device = Device::best()?;
     let [up, work, down] = [Queue::new(&device)?, Queue::new(&device)?, Queue::new(&device)?];
+    // On a large GPU, the kernel then takes a little longer than either transfer.
     let (len, rounds) = match device.class() {
-        DeviceClass::DiscreteGpu => (1 << 22, 400),
+        DeviceClass::DiscreteGpu => (1 << 22, 700),
         _ => (1 << 18, 4),
     };
     let kernel = Program::builder().source("stir.cl", SOURCE).build(&work)?.kernel("stir")?;
@@ -81,7 +82,7 @@ fn main() -> Result<()> {
         .flat_map(|chunk| chunk.iter_mut())
         .zip(0..)
         .for_each(|(word, i)| *word = i);
-    let mut slots = [work.zeros(len)?, work.zeros(len)?, work.zeros(len)?];
+    let mut slots = [work.zeros(len)?, work.zeros(len)?, work.zeros(len)?, work.zeros(len)?];
 
     let mut median = |queues| -> Result<f64> {
         let mut times = (0..5).map(|_| job.run(queues, &mut slots)).collect::<Result<Vec<_>>>()?;
@@ -90,7 +91,7 @@ fn main() -> Result<()> {
     };
     let (series, overlapped) = (median([&work; 3])?, median([&up, &work, &down])?);
     let mebibytes = (len * size_of::<u32>()) >> 20;
-    println!("{} MiB through 3 buffers of {mebibytes} MiB on {device}", CHUNKS * mebibytes);
+    println!("{} MiB through 4 buffers of {mebibytes} MiB on {device}", CHUNKS * mebibytes);
     println!("in series   {series:8.1} ms");
     println!("overlapped  {overlapped:8.1} ms, {:.2} times as fast", series / overlapped);
     Ok(())

@@ -19,9 +19,11 @@ mod queries;
 mod rect;
 mod sampler;
 mod staging;
+mod stream;
 mod svm;
 mod transfer;
 mod view;
+mod worker;
 
 pub(crate) use allocation::{Allocation, Span};
 pub use buffer::Buffer;

@@ -110,7 +110,8 @@ impl<const D: usize> Side<D> {
         let ([x, y, z], [width, height, _]) = (three(self.origin, 0), three(self.shape, 1));
         let (row, slice) = (width * element, width * element * height);
         let start = offset + z * slice + y * row + x * element;
-        Placed { origin: [start % row, start % slice / row, start / slice], row, slice }
+        // NVIDIA wants room for whole slices from the origin's on, which a view may lack.
+        Placed { origin: [start, 0, 0], row, slice }
     }
 }
 

@@ -8,30 +8,46 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::{ptr, thread};
 
-use super::Pinned;
 use super::transfer::{Direction, Transfer};
+use super::worker::{Worker, run_on_all};
+use super::{Pinned, stream};
 use crate::queue::CommandKind;
 use crate::sync::lock;
 use crate::{Event, Queue, Result};
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-static BLOCK_BYTES: LazyLock<usize> = LazyLock::new(|| tune("X_BLOCK", 4 << 20));
-static MOST_THREADS: LazyLock<usize> = LazyLock::new(|| tune("X_THREADS", 8));
-/// A thread must have this much to do to repay its start.
-static BYTES_PER_THREAD: LazyLock<usize> = LazyLock::new(|| tune("X_PER_THREAD", 2 << 20));
-/// Smaller pieces cost more in commands than they gain in overlap.
-static SMALLEST_PIECE: LazyLock<usize> = LazyLock::new(|| tune("X_PIECE", 256 << 10));
+const BLOCK_BYTES: usize = 2 << 20;
+/// More only get in each other's way.
+const MOST_THREADS: usize = 12;
+/// A piece's command costs about as much as copying this many bytes.
+const COMMAND_BYTES: usize = 128 << 10;
+/// A smaller download is left in the processor's cache, where its reader will want it.
+const UNCACHED_DOWNLOAD_BYTES: usize = 8 << 20;
 
 /// Two blocks, side by side.
 type Pair = Pinned<u8>;
 
-/// A context's pairs. They are made when first needed, at most one for each thread.
+/// A context's idle pairs and threads. They are made when first needed.
 #[derive(Default)]
 struct Store {
-    idle: Vec<Pair>,
-    made: usize,
+    pairs: Vec<Pair>,
+    workers: Vec<Worker>,
+    pairs_made: usize,
+}
+
+impl Store {
+    /// Up to `threads` pairs, and a worker for each but the first.
+    fn lend(&mut self, queue: &Queue, threads: usize) -> (Vec<Pair>, Vec<Worker>) {
+        let mut take_pair = || {
+            if self.pairs.is_empty() && self.pairs_made < MOST_THREADS {
+                self.pairs.push(queue.pinned(2 * BLOCK_BYTES).ok()?);
+                self.pairs_made += 1;
+            }
+            self.pairs.pop()
+        };
+        let pairs: Vec<_> = (0..threads).map_while(|_| take_pair()).collect();
+        let workers = (1..pairs.len()).map_while(|_| self.workers.pop().or_else(Worker::new));
+        (pairs, workers.collect())
+    }
 }
 
 /// Does the transfer, or returns `None` if no pinned block can be had.
@@ -43,34 +59,28 @@ pub(super) unsafe fn transfer(transfer: Transfer, host: *mut u8) -> Option<Resul
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, Into::into));
     let store = transfer.queue.context().local(Mutex::<Store>::default);
-    let wanted = (transfer.bytes / *BYTES_PER_THREAD).clamp(1, CORES.min(*MOST_THREADS));
-    let mut pairs: Vec<_> = (0..wanted).map_while(|_| borrow(&store, transfer.queue)).collect();
-    let threads = pairs.len();
-    let (own, others) = pairs.split_first_mut()?;
-
-    let piece_bytes = (transfer.bytes / (4 * threads)).next_power_of_two();
-    let piece_bytes = piece_bytes.clamp(*SMALLEST_PIECE, *BLOCK_BYTES);
-    let job = &Job { transfer, host, piece_bytes, next: AtomicUsize::new(0) };
-    let outcome = thread::scope(|scope| {
-        // The pieces of a thread that cannot be started go to the others.
-        let helpers: Vec<_> = (others.iter_mut())
-            .filter_map(|pair| thread::Builder::new().spawn_scoped(scope, || job.work(pair)).ok())
-            .collect();
-        helpers.into_iter().fold(job.work(own), |outcome, helper| {
-            outcome.and(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
-    });
-    lock(&store).idle.append(&mut pairs);
-    Some(outcome)
-}
-
-fn borrow(store: &Mutex<Store>, queue: &Queue) -> Option<Pair> {
-    let mut store = lock(store);
-    if store.idle.is_empty() && store.made < *MOST_THREADS {
-        store.idle.push(queue.pinned(2 * *BLOCK_BYTES).ok()?);
-        store.made += 1;
+    // This balances the cost of many commands against the first and last piece, which overlap nothing.
+    let piece_bytes = transfer.bytes.saturating_mul(COMMAND_BYTES).isqrt().min(BLOCK_BYTES);
+    let piece_bytes = piece_bytes.next_power_of_two();
+    // The driver needs cores too.
+    let threads = transfer.bytes.div_ceil(piece_bytes).min(*CORES - *CORES / 4).min(MOST_THREADS);
+    let (pairs, mut workers) = lock(&store).lend(transfer.queue, threads);
+    if pairs.is_empty() {
+        return None;
     }
-    store.idle.pop()
+    let job = Job { transfer, host, piece_bytes, next: AtomicUsize::new(0) };
+    let (pairs, outcome) = (Mutex::new(pairs), Mutex::new(Ok(())));
+    run_on_all(&mut workers, &|| {
+        let Some(mut pair) = lock(&pairs).pop() else { return };
+        if let Err(error) = job.work(&mut pair) {
+            *lock(&outcome) = Err(error);
+        }
+        lock(&pairs).insert(0, pair);
+    });
+    let mut store = lock(&store);
+    store.pairs.append(&mut lock(&pairs));
+    store.workers.append(&mut workers);
+    Some(std::mem::replace(&mut lock(&outcome), Ok(())))
 }
 
 struct Job<'a> {
@@ -96,7 +106,7 @@ impl Job<'_> {
     /// Moves pieces until none is left. No command uses `pair` when this returns.
     fn work(&self, pair: &mut Pair) -> Result<()> {
         let first = pair.as_mut_ptr();
-        let mut blocks = [first, first.wrapping_add(*BLOCK_BYTES)];
+        let mut blocks = [first, first.wrapping_add(BLOCK_BYTES)];
         let mut earlier = None;
         loop {
             let started = self.start_next(blocks[0]);
@@ -122,7 +132,7 @@ impl Job<'_> {
         // flight before it uses the block again or returns.
         let event = unsafe {
             if piece.direction == Direction::Upload {
-                ptr::copy_nonoverlapping(host, block, bytes);
+                self.copy(host, block, bytes);
             }
             piece.start(block.cast())?
         };
@@ -130,12 +140,25 @@ impl Job<'_> {
         Ok(Some(Flight { event, block, host, bytes }))
     }
 
+    /// # Safety
+    ///
+    /// As for [`ptr::copy_nonoverlapping`].
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) {
+        let is_cached = match self.transfer.direction {
+            Direction::Upload => self.transfer.bytes < COMMAND_BYTES,
+            Direction::Download => self.transfer.bytes < UNCACHED_DOWNLOAD_BYTES,
+        };
+        let copy = if is_cached { ptr::copy_nonoverlapping } else { stream::copy };
+        // SAFETY: the caller's promise.
+        unsafe { copy(from, to, bytes) }
+    }
+
     fn land(&self, flight: Option<Flight>) -> Result<()> {
         let Some(Flight { event, block, host, bytes }) = flight else { return Ok(()) };
         event.wait()?;
         if self.transfer.direction == Direction::Download {
             // SAFETY: the data has arrived in the block, and this piece of `host` is ours.
-            unsafe { ptr::copy_nonoverlapping(block, host, bytes) };
+            unsafe { self.copy(block, host, bytes) };
         }
         Ok(())
     }

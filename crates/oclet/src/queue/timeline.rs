@@ -204,7 +204,7 @@ impl Timeline {
         state.issued += 1;
         let mark = Mark { count: state.issued, signal };
         for usage in usages {
-            usage.stamps.record(self, usage.writes, mark.clone());
+            usage.stamps.record(self, usage.writes, &mark);
         }
         let may_block = state.health.is_beyond_doubt();
         drop(state);
