@@ -6,6 +6,7 @@ mod sys;
 
 mod error;
 mod info;
+mod interop;
 mod sync;
 mod types;
 
@@ -39,7 +40,7 @@ pub use error::{Error, ErrorKind, Maybe, Result, ResultExt, Status};
 pub use info::{InfoEntry, InfoUnit, InfoValue, NameVersion, PciAddress, Uuid, Version};
 pub use kernel::declared::VouchedCall;
 pub use kernel::{
-    Call, Extent, Kernel, KernelArg, KernelArgs, Local, NdRange, Null, ReadOnly, Untyped,
+    Call, Extent, Kernel, KernelArg, KernelArgs, Loan, Local, NdRange, Null, ReadOnly, Untyped,
 };
 pub use lock::{Holder, Lease, Wait};
 #[doc(inline)]

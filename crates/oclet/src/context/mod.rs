@@ -5,6 +5,7 @@
 //! only `Context` and `Queue` hold the cache. That way there is no cycle, and all of it dies.
 
 mod cache;
+mod raw;
 
 use std::convert::Infallible;
 use std::hash::Hash;

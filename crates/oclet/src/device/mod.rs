@@ -149,6 +149,10 @@ impl Device {
         &self.0.facts.name
     }
 
+    pub(crate) fn is_part(&self) -> bool {
+        self.0.part.is_some()
+    }
+
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.facts.limits
     }

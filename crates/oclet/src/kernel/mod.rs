@@ -9,6 +9,7 @@ mod launch;
 mod object;
 mod queries;
 mod range;
+mod raw;
 mod stand_in;
 mod suggestion;
 
@@ -20,6 +21,7 @@ pub use arguments::KernelArgs;
 use geometry::GroupLimits;
 pub use launch::Call;
 pub use range::{Extent, NdRange};
+pub use raw::Loan;
 
 use crate::sys::{self, Owned, kind};
 use crate::{Device, Error, Program, Result, ResultExt, Signature};

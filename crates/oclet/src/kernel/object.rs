@@ -51,18 +51,22 @@ impl<'a> Object<'a> {
 
     /// Refuses it for what its type does not tell.
     pub(super) fn check(self, queue: &Queue, parameter: &ParameterKind) -> Result<()> {
+        if let (Self::Image(texture), &ParameterKind::Image { access, .. }) = (self, parameter)
+            && !texture.rights.allow(access)
+        {
+            let message = format!(
+                "an {texture} cannot be `{access}` on {}; Context::image_formats lists the formats \
+                 that can",
+                queue.device()
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        self.check_context(queue)
+    }
+
+    pub(super) fn check_context(self, queue: &Queue) -> Result<()> {
         match self {
-            Self::Image(texture) => match *parameter {
-                ParameterKind::Image { access, .. } if !texture.rights.allow(access) => {
-                    let message = format!(
-                        "an {texture} cannot be `{access}` on {}; Context::image_formats lists \
-                         the formats that can",
-                        queue.device()
-                    );
-                    Err(Error::new(ErrorKind::Unsupported, message))
-                }
-                _ => queue.check_context(&texture.allocation.core, "the image"),
-            },
+            Self::Image(texture) => queue.check_context(&texture.allocation.core, "the image"),
             Self::Sampler(sampler) => queue.check_context(&sampler.core, "the sampler"),
             Self::Pipe(pipe) => queue.check_context(&pipe.core, "the pipe"),
             Self::DeviceQueue(children) => children.check_host(queue),

@@ -16,6 +16,7 @@ mod pinned;
 mod pipe;
 mod pool;
 mod queries;
+mod raw;
 mod rect;
 mod sampler;
 mod staging;

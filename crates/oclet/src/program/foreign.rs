@@ -93,19 +93,8 @@ impl Program {
         adopt(target.as_ref().core(), unsafe { Owned::retain(raw) }?).at_caller()
     }
 
-    /// Like [`from_raw`](Self::from_raw), but takes over the caller's reference, even on failure.
-    ///
-    /// # Safety
-    ///
-    /// As for `from_raw`, and the caller must own a reference and not release it.
-    #[track_caller]
-    pub unsafe fn adopt_raw(target: &impl AsRef<Context>, raw: cl_program) -> Result<Self> {
-        if raw.is_null() {
-            return Err(Error::invalid("the program's handle is null"));
-        }
-        // SAFETY: the caller's promise.
-        adopt(target.as_ref().core(), unsafe { Owned::adopt(raw) }).at_caller()
-    }
+    crate::interop::adopt_raw!(Program, cl_program, target: &impl AsRef<Context>);
+    crate::interop::into_raw!(Program, cl_program);
 }
 
 fn adopt(core: &Arc<ContextCore>, raw: Raw) -> Result<Program> {

@@ -7,6 +7,7 @@ mod future;
 mod health;
 mod linger;
 mod profile;
+mod raw;
 mod recorder;
 mod signal;
 mod stamps;

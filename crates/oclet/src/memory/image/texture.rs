@@ -4,6 +4,7 @@ use std::{fmt, ptr};
 
 use super::ImageFormat;
 use super::support::{Rights, Support};
+use crate::interop::ask_raw;
 use crate::memory::pool::Block;
 use crate::memory::{Allocation, Span};
 use crate::queue::Usage;
@@ -76,8 +77,9 @@ impl Texture {
         context: &Context,
         handle: Owned<kind::Memory>,
         kind: ImageKind,
-        flags: u64,
     ) -> Result<Self> {
+        // SAFETY: the image is live.
+        let flags = unsafe { ask_raw!(clGetMemObjectInfo(handle.raw(), CL_MEM_FLAGS)) }?;
         let format: ImageFormat = ask(&handle, sys::CL_IMAGE_FORMAT)?;
         let side = |name| ask::<usize>(&handle, name);
         let mut size = [side(sys::CL_IMAGE_WIDTH)?, 1, 1];
