@@ -1,5 +1,6 @@
 //! The subcommands. Each has a module with its `Args` and a `run`.
 
+mod bench;
 mod build;
 mod cache;
 mod completions;
@@ -28,6 +29,8 @@ pub enum Command {
     Build(build::Args),
     /// Run a kernel on numbers and NumPy files
     Run(run::Args),
+    /// Time and verify the algorithms, transfers and launches on a device
+    Bench(bench::Args),
     /// Show or clear the built programs that are kept on disk
     Cache(cache::Args),
     /// Print completions for a shell
@@ -44,6 +47,7 @@ impl Command {
             Self::Error(args) => error::run(args),
             Self::Build(args) => build::run(args),
             Self::Run(args) => run::run(args),
+            Self::Bench(args) => bench::run(args),
             Self::Cache(args) => cache::run(args),
             Self::Completions(args) => completions::run(args),
         }

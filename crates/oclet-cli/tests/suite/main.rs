@@ -2,6 +2,7 @@
 
 mod common;
 
+mod bench;
 mod build;
 mod clinfo;
 mod discovery;

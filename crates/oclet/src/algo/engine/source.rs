@@ -171,6 +171,8 @@ fn settings(recipe: &Recipe, path: Path, shape: Shape, types: &mut Declarations)
                 2 => "ushort",
                 4 => "uint",
                 8 => "uint2",
+                // Unpacking these from words makes 128-bit integers, which Oclgrind lacks.
+                16 if shape.pack == 8 && path != Path::Nvidia => "ushort8",
                 16 => "uint4",
                 _ => &c_type,
             };
