@@ -1,0 +1,12 @@
+//! What the library does when its driver misbehaves.
+
+#![cfg(all(target_os = "linux", target_pointer_width = "64"))]
+
+mod job;
+mod stage;
+
+mod answers;
+mod discovery;
+mod memory;
+mod sweep;
+mod timing;
