@@ -83,7 +83,7 @@ impl Platform {
         let text = |name| {
             // SAFETY: the loader gave the handle, and `get` passes valid pointers.
             let call = |size, to, ret| unsafe { sys::clGetPlatformInfo(raw, name, size, to, ret) };
-            crate::info::get::<String>(call).unwrap_or_default()
+            crate::info::insist::<String>(call).unwrap_or_default()
         };
         let name = printable(&text(sys::CL_PLATFORM_NAME));
         let maker = format!("{} {name}", text(sys::CL_PLATFORM_VENDOR)).to_lowercase();

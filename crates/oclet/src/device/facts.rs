@@ -130,7 +130,7 @@ impl Facts {
 pub(super) fn ask<T: Decode + Default + PartialEq>(device: Handle, name: u32, fallback: T) -> T {
     // SAFETY: the handle is a live device's, and `get` passes valid pointers.
     let call = |size, value, ret| unsafe { sys::clGetDeviceInfo(device.0, name, size, value, ret) };
-    info::get(call).ok().filter(|answer| *answer != T::default()).unwrap_or(fallback)
+    info::insist(call).filter(|answer| *answer != T::default()).unwrap_or(fallback)
 }
 
 #[cfg(test)]

@@ -44,7 +44,7 @@ pub(crate) use decode::Decode;
 pub use identity::{PciAddress, Uuid};
 pub(crate) use macros::{flags, open_enum, queries, queryable};
 pub(crate) use object::{Handle, list_handles, lists, require};
-pub(crate) use query::{Query, Queryable, get};
+pub(crate) use query::{Query, Queryable, get, insist};
 pub(crate) use report::{Describe, printable};
 pub use report::{InfoEntry, InfoUnit, InfoValue};
 pub use version::{NameVersion, Version};

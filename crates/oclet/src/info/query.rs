@@ -115,6 +115,14 @@ pub(crate) fn get<T: Decode>(
     decode(&words, written.min(size))
 }
 
+/// Like `get`, for an answer that is kept for the life of the process. A passing shortage must not
+/// leave a fallback in its place, so the driver is asked twice.
+pub(crate) fn insist<T: Decode>(
+    mut call: impl FnMut(usize, *mut c_void, *mut usize) -> Result<(), Failure>,
+) -> Option<T> {
+    get(&mut call).or_else(|_| get(call)).ok()
+}
+
 #[track_caller]
 fn decode<T: Decode>(words: &[u64], size: usize) -> Result<T> {
     // SAFETY: the same initialised memory, seen as bytes.

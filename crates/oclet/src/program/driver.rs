@@ -266,32 +266,35 @@ pub(super) fn describe_kernels<'a>(
             let message = format!("the driver says that it has {count} parameters");
             return Err(Error::new(ErrorKind::Driver, message));
         }
-        let parameters = (0..count).map(|index| parameter(&kernel, index)).collect();
+        let parameters =
+            (0..count).map(|index| parameter(&kernel, index)).collect::<Result<_>>()?;
         Ok(RawKernel { symbol: name.into(), name: name.into(), parameters })
     };
     names.map(|name| describe(name).map_err(|e| e.with_details(format!("kernel {name}")))).collect()
 }
 
-fn parameter(kernel: &Owned<kind::Kernel>, index: u32) -> RawParameter {
-    fn ask<T: Decode>(kernel: &Owned<kind::Kernel>, index: u32, name: u32) -> Option<T> {
+fn parameter(kernel: &Owned<kind::Kernel>, index: u32) -> Result<RawParameter> {
+    /// `None` if the driver does not know. A failure must not turn the checks off unnoticed.
+    fn ask<T: Decode>(kernel: &Owned<kind::Kernel>, index: u32, name: u32) -> Result<Option<T>> {
+        const UNKNOWN: [Status; 2] = [Status::KERNEL_ARG_INFO_NOT_AVAILABLE, Status::INVALID_VALUE];
         // SAFETY: the handle is live, the platform has OpenCL 1.2, and `get` passes valid pointers.
         let call = |size, value, size_ret| unsafe {
             sys::clGetKernelArgInfo(kernel.raw(), index, name, size, value, size_ret)
         };
-        info::get(call).ok()
+        match info::get(call) {
+            Err(error) if error.status().is_some_and(|s| UNKNOWN.contains(&s)) => Ok(None),
+            answer => answer.map(Some),
+        }
     }
-    let typed = || {
-        Some(RawParameter {
-            name: String::new(),
-            type_name: ask(kernel, index, sys::CL_KERNEL_ARG_TYPE_NAME)?,
-            space: ask(kernel, index, sys::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
-            access: ask(kernel, index, sys::CL_KERNEL_ARG_ACCESS_QUALIFIER)?,
-            qualifiers: ask(kernel, index, sys::CL_KERNEL_ARG_TYPE_QUALIFIER)?,
-        })
+    let name = ask(kernel, index, sys::CL_KERNEL_ARG_NAME)?;
+    let name = name.filter(|name: &String| !name.is_empty()).unwrap_or(format!("arg{index}"));
+    let (Some(type_name), Some(space), Some(access), Some(qualifiers)) = (
+        ask(kernel, index, sys::CL_KERNEL_ARG_TYPE_NAME)?,
+        ask(kernel, index, sys::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
+        ask(kernel, index, sys::CL_KERNEL_ARG_ACCESS_QUALIFIER)?,
+        ask(kernel, index, sys::CL_KERNEL_ARG_TYPE_QUALIFIER)?,
+    ) else {
+        return Ok(RawParameter { name, ..RawParameter::default() });
     };
-    let name = ask(kernel, index, sys::CL_KERNEL_ARG_NAME).filter(|name: &String| !name.is_empty());
-    RawParameter {
-        name: name.unwrap_or_else(|| format!("arg{index}")),
-        ..typed().unwrap_or_default()
-    }
+    Ok(RawParameter { name, type_name, space, access, qualifiers })
 }

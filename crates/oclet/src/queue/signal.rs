@@ -1,7 +1,9 @@
 //! The driver's event object, without knowledge of where it came from.
 
-use std::ptr;
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{ptr, thread};
 
 use crate::sync::lock;
 use crate::sys::{self, Failure, Owned, kind};
@@ -14,7 +16,30 @@ pub(crate) struct Signal(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     handle: Owned<kind::Event>,
-    kept: Mutex<Vec<Signal>>,
+    kept: Mutex<Kept>,
+}
+
+/// The events of the commands behind a gate, and of those that they wait for.
+///
+/// When a gate fails, PoCL 3 frees the events behind it that nobody holds. It uses them again on the
+/// spot, and again as each earlier command ends. So they are held until all of those are over.
+#[derive(Debug, Default)]
+struct Kept(Vec<Signal>);
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        if self.0.iter().all(Signal::is_complete) {
+            return;
+        }
+        // If there is no thread to be had, they are leaked.
+        let mut signals = ManuallyDrop::new(std::mem::take(&mut self.0));
+        let _ = thread::Builder::new().name("oclet-events".into()).spawn(move || {
+            signals.iter().for_each(|signal| drop(signal.wait()));
+            // PoCL announces the end of a command just before it tells the next one.
+            thread::sleep(Duration::from_millis(100));
+            drop(std::mem::take(&mut *signals));
+        });
+    }
 }
 
 /// Why a wait did not end well.
@@ -34,10 +59,9 @@ impl Signal {
         self.0.handle.raw()
     }
 
-    /// Keeps the event of a command that waits for this one. When a failure reaches a command
-    /// whose event nobody holds, PoCL 3 uses the event after freeing it.
-    pub(super) fn keep(&self, dependant: &Self) {
-        lock(&self.0.kept).push(dependant.clone());
+    /// Adds to what this gate has [`Kept`].
+    pub(super) fn keep(&self, other: &Self) {
+        lock(&self.0.kept).0.push(other.clone());
     }
 
     /// `CL_COMPLETE`, a positive stage before that, or a negative error code.

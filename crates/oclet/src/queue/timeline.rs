@@ -241,8 +241,14 @@ impl Timeline {
         }
         // SAFETY: the call made this event for us.
         let signal = Signal::new(unsafe { Owned::adopt(event) });
-        gates.iter().for_each(|gate| gate.signal.keep(&signal));
+        self.keep(gates, &signal);
         Ok(Some(signal))
+    }
+
+    fn keep(&self, gates: &[Gate], signal: &Signal) {
+        if !gates.is_empty() && self.device.vendor_key() == "pocl" {
+            gates.iter().for_each(|gate| gate.signal.keep(signal));
+        }
     }
 
     fn raw_marker(&self, gates: &[Gate]) -> Result<Signal, Failure> {
@@ -294,10 +300,16 @@ impl Timeline {
             if !state.health.gates.iter().any(|gate| gate.signal.is(signal)) {
                 let (first_held, before) =
                     (state.issued + 1, self.raw_marker(&state.health.gates)?);
-                state.health.gates.push(Gate { signal: signal.clone(), first_held, before });
+                let gate = Gate { signal: signal.clone(), first_held, before };
+                self.keep(std::slice::from_ref(&gate), &gate.before);
+                state.health.gates.push(gate);
                 self.in_doubt.store(true, Ordering::Release);
             }
         }
+        let gates = &state.health.gates;
+        let is_gate = |signal: &&Signal| waits.gates.iter().any(|gate| gate.is(signal));
+        let earlier = waits.signals.iter().filter(|signal| !is_gate(signal));
+        earlier.for_each(|signal| self.keep(gates, signal));
         Ok(())
     }
 

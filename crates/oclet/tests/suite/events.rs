@@ -202,3 +202,15 @@ fn cached_values_are_made_once_and_die_with_their_context() {
     drop((first, again, queue));
     assert!(watched.upgrade().is_none());
 }
+
+#[test]
+fn gate_that_fails_while_earlier_work_runs_crashes_nothing() {
+    for _ in 0..5 {
+        let queue = isolated().build().unwrap();
+        let _slow_to_fill = queue.zeros::<u8>(30_000_000).unwrap();
+        drop(gate(&queue));
+    }
+    // This gives the fills time to end, now that everything behind them has been dropped.
+    let queue = queue();
+    assert!(queue.download(&queue.zeros::<u8>(60_000_000).unwrap()).unwrap().ends_with(&[0]));
+}

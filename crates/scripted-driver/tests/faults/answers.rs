@@ -87,7 +87,8 @@ fn job_survives_a_wrong_size_in_the_answer_to_any_query() {
 #[test]
 fn platform_of_version_1_2_is_asked_for_nothing_later() {
     // As on Oclgrind, the numeric versions still say 3.0.
-    let versions = [CL_PLATFORM_VERSION, CL_DEVICE_VERSION].map(|q| Rule::text(q, "OpenCL 1.2 old"));
+    let versions =
+        [CL_PLATFORM_VERSION, CL_DEVICE_VERSION].map(|q| Rule::text(q, "OpenCL 1.2 old"));
     on(Script { lacks_later_entries: true, ..Script::new(versions) }, |_| {
         for part in PARTS {
             match part(&|| ()) {

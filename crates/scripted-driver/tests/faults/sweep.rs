@@ -27,8 +27,8 @@ fn judge(outcome: &Result<()>, report: &Report, code: i32) -> bool {
     let met_fault = failed.clone().next().is_some();
     if let Err(error) = outcome {
         let first = failed.clone().next();
-        let is_named =
-            failed.any(|call| error.call() == Some(&call.name) && error.to_string().contains(&call.name));
+        let is_named = failed
+            .any(|call| error.call() == Some(&call.name) && error.to_string().contains(&call.name));
         assert!(is_named && error.status() == Some(Status::from(code)), "{first:?}: {error}");
     }
     met_fault
