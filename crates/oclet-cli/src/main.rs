@@ -1,6 +1,7 @@
 //! The `oclet` command. It uses only the library's public API.
 
 mod array;
+mod bindgen;
 mod commands;
 mod diagnostics;
 mod failure;

@@ -33,10 +33,12 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         return refuse("an element needs #[repr(C)], or Rust may reorder its fields");
     } else if let Fields::Named(_) = data.fields {
         let c_name = name.unraw().to_string();
-        let fields = fields().map(|(member, ty)| {
-            let (text, layout) = (member_name(&member), layout_of(ty));
-            quote!(::oclet::Field::new(#text, ::core::mem::offset_of!(#name, #member), #layout))
+        let fields = fields().zip(&data.fields).map(|((member, ty), field)| {
+            let text = c_field_name(field)?.unwrap_or_else(|| member_name(&member));
+            let layout = layout_of(ty);
+            Ok(quote!(::oclet::Field::new(#text, ::core::mem::offset_of!(#name, #member), #layout)))
         });
+        let fields = fields.collect::<Result<Vec<_>>>()?;
         quote! {
             &::oclet::Layout::Struct(&::oclet::StructLayout::new::<Self>(#c_name, &[#(#fields),*]))
         }
@@ -74,6 +76,21 @@ fn member_name(member: &syn::Member) -> String {
         syn::Member::Named(name) => Ident::unraw(name).to_string(),
         syn::Member::Unnamed(index) => index.index.to_string(),
     }
+}
+
+/// The name in `#[element(name = "self")]`.
+fn c_field_name(field: &syn::Field) -> Result<Option<String>> {
+    let mut name = None;
+    for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("element")) {
+        attribute.parse_nested_meta(|setting| {
+            if !setting.path.is_ident("name") {
+                return Err(setting.error("expected #[element(name = \"…\")]"));
+            }
+            name = Some(setting.value()?.parse::<syn::LitStr>()?.value());
+            Ok(())
+        })?;
+    }
+    Ok(name)
 }
 
 fn has_repr(input: &DeriveInput, wanted: &str) -> Result<bool> {

@@ -8,7 +8,7 @@ use syn::parse_macro_input;
 
 // Documented at its re-export, where the examples can run.
 #[allow(missing_docs)]
-#[proc_macro_derive(Element)]
+#[proc_macro_derive(Element, attributes(element))]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     element::expand(&parse_macro_input!(input)).unwrap_or_else(|e| e.into_compile_error()).into()
 }

@@ -73,7 +73,7 @@ pub use types::{Element, Field, Layout, Scalar, StructLayout, vector};
 /// with a field whose name starts with `_pad`. The compiler says where and how large. Before a
 /// kernel gets the struct, its size and every other field are held against the device's, by name.
 /// [`Layout::c_declaration`] writes the struct in C. A `#[repr(transparent)]` wrapper counts as the
-/// type inside it.
+/// type inside it. `#[element(name = "self")]` gives a field's name in C where Rust cannot have it.
 ///
 /// ```
 /// use oclet::{Element, vector::Float4};

@@ -2,6 +2,7 @@
 
 mod dtype;
 pub mod npy;
+pub mod png;
 mod print;
 mod target;
 

@@ -1,6 +1,7 @@
 //! The subcommands. Each has a module with its `Args` and a `run`.
 
 mod bench;
+mod bindgen;
 mod build;
 mod cache;
 mod completions;
@@ -27,10 +28,12 @@ pub enum Command {
     Error(error::Args),
     /// Compile OpenCL C files and list their kernels, or show their errors
     Build(build::Args),
-    /// Run a kernel on numbers and NumPy files
+    /// Run a kernel on numbers, NumPy files and pictures
     Run(run::Args),
     /// Time and verify the algorithms, transfers and launches on a device
     Bench(bench::Args),
+    /// Print the Rust declarations of a program's kernels and structs
+    Bindgen(bindgen::Args),
     /// Show or clear the built programs that are kept on disk
     Cache(cache::Args),
     /// Print completions for a shell
@@ -48,6 +51,7 @@ impl Command {
             Self::Build(args) => build::run(args),
             Self::Run(args) => run::run(args),
             Self::Bench(args) => bench::run(args),
+            Self::Bindgen(args) => bindgen::run(args),
             Self::Cache(args) => cache::run(args),
             Self::Completions(args) => completions::run(args),
         }

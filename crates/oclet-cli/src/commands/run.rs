@@ -65,6 +65,9 @@ ARG is a parameter's name or its index from 0. Its type comes from the kernel. V
   zeros:1000  zeros:20x50   A buffer of that many elements
   local:256                 Local memory, in elements
   null                      A null pointer
+  @x.png  @x.npy            An image; zeros:480x640 is an empty one, height first
+  uint8:@x.png              An image with that type of channel
+  sampler:linear,clamp      A sampler
 
 Example:
   oclet run saxpy.cl --cover 1000 y=@y.npy x=@x.npy a=2.5 n=1000 --save y=out.npy";

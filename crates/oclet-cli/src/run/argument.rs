@@ -1,16 +1,14 @@
 //! Gives each parameter of the kernel its value.
 
-use std::path::Path;
-
 use oclet::{
-    AddressSpace, Buffer, Kernel, KernelArg, Local, Null, Parameter, ParameterKind, Queue,
-    Signature, Untyped,
+    AddressSpace, Buffer, Image, Kernel, KernelArg, Local, Null, Parameter, ParameterKind, Queue,
+    Sampler, Signature, Untyped,
 };
 
-use super::element::{Element, Packed};
+use super::element::{Element, Packed, load};
+use super::image;
 use super::value::Value;
-use crate::array::npy::{self, Flaw};
-use crate::array::{Array, Form};
+use crate::array::{Array, Form, png};
 use crate::failure::{Failure, Outcome};
 
 /// An argument whose memory is on the device.
@@ -20,6 +18,8 @@ pub enum Argument {
     /// This many bytes.
     Local(usize),
     Null,
+    Image(Image, Form),
+    Sampler(Sampler),
 }
 
 /// The index of the parameter that `ARG` names.
@@ -92,6 +92,15 @@ impl Argument {
                     }
                 })
             }
+            ParameterKind::Image { kind, .. } => {
+                image::create(queue, *kind, value).map(|(image, form)| Self::Image(image, form))
+            }
+            ParameterKind::Sampler => {
+                let Value::Sampler(coordinates, addressing, filter) = *value else {
+                    return Err(takes("sampler, or one with settings such as sampler:linear"));
+                };
+                Ok(Self::Sampler(Sampler::new(queue, coordinates, addressing, filter)?))
+            }
             _ => Err(Failure::new("only a Rust program can pass this kind of argument")),
         }
     }
@@ -102,24 +111,26 @@ impl Argument {
             Self::Buffer(buffer, _) => Box::new(Untyped(buffer)),
             Self::Local(bytes) => Box::new(Untyped(Local::<u8>::new(*bytes))),
             Self::Null => Box::new(Null),
+            Self::Image(image, _) => Box::new(image),
+            Self::Sampler(sampler) => Box::new(&*sampler),
         }
     }
 
     /// What it holds after a run, if the kernel can leave anything in it.
     pub fn form(&self) -> Option<&Form> {
         match self {
-            Self::Buffer(_, form) => Some(form),
+            Self::Buffer(_, form) | Self::Image(_, form) => Some(form),
             _ => None,
         }
     }
 
     pub fn download(&self, queue: &Queue) -> Outcome<Array> {
-        match self {
-            Self::Buffer(buffer, form) => {
-                Ok(Packed { form: form.clone(), bytes: queue.download(buffer)? }.unpack())
-            }
-            _ => Err(Failure::usage("only buffers and images can be saved or printed")),
-        }
+        let (bytes, form) = match self {
+            Self::Buffer(buffer, form) => (queue.download(buffer)?, form),
+            Self::Image(image, form) => (queue.download_image(image)?, form),
+            _ => return Err(Failure::usage("only buffers and images can be saved or printed")),
+        };
+        Ok(Packed { form: form.clone(), bytes }.unpack())
     }
 }
 
@@ -127,23 +138,8 @@ impl Argument {
 fn pack(element: &Element, value: &Value) -> Outcome<Option<Packed>> {
     match value {
         Value::Numbers(numbers) => element.parse(numbers).map(Some).map_err(Failure::usage),
+        Value::File(path) if png::is_named(path) => Ok(None),
         Value::File(path) => load(path, &element.wants(), |form| element.fit(form)).map(Some),
         _ => Ok(None),
     }
-}
-
-/// Reads an `.npy` file if `fit` has a use for its form. If not, `wants` says what would do.
-pub fn load<T, F>(path: &Path, wants: &str, fit: impl FnOnce(&Form) -> Option<F>) -> Outcome<T>
-where
-    F: FnOnce(Array) -> Result<T, String>,
-{
-    let name = path.display();
-    let unreadable = |flaw| Failure::new(format_args!("cannot read {name}: {flaw}"));
-    let misfit = |held: String| Failure::new(format_args!("{name} holds {held}, but {wants}"));
-    let reader = npy::open(path).map_err(|flaw| match flaw {
-        Flaw::Dtype(dtype) => misfit(dtype),
-        Flaw::Other(flaw) => unreadable(flaw),
-    })?;
-    let convert = fit(&reader.form).ok_or_else(|| misfit(reader.form.to_string()))?;
-    reader.read().and_then(convert).map_err(unreadable)
 }

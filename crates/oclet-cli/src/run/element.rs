@@ -1,10 +1,13 @@
 //! Between arrays as NumPy has them and elements as the device lays them out.
 
+use std::path::Path;
+
 use oclet::{DataType, Program, Scalar};
 
 use super::value::encode;
+use crate::array::npy::{self, Flaw};
 use crate::array::{Array, Dtype, Field, Form, zeroed};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 const BYTE: Dtype = Dtype::Number(Scalar::U8);
 
@@ -211,4 +214,20 @@ fn match_items(
         }
         _ => None,
     }
+}
+
+/// Reads an `.npy` file if `fit` has a use for its form. If not, `wants` says what would do.
+pub fn load<T, F>(path: &Path, wants: &str, fit: impl FnOnce(&Form) -> Option<F>) -> Outcome<T>
+where
+    F: FnOnce(Array) -> Result<T, String>,
+{
+    let name = path.display();
+    let unreadable = |flaw| Failure::new(format_args!("cannot read {name}: {flaw}"));
+    let misfit = |held: String| Failure::new(format_args!("{name} holds {held}, but {wants}"));
+    let reader = npy::open(path).map_err(|flaw| match flaw {
+        Flaw::Dtype(dtype) => misfit(dtype),
+        Flaw::Other(flaw) => unreadable(flaw),
+    })?;
+    let convert = fit(&reader.form).ok_or_else(|| misfit(reader.form.to_string()))?;
+    reader.read().and_then(convert).map_err(unreadable)
 }

@@ -2,6 +2,7 @@
 
 pub mod argument;
 mod element;
+mod image;
 pub mod oclgrind;
 pub mod outputs;
 pub mod printf;

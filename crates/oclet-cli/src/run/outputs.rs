@@ -7,7 +7,7 @@ use oclet::{Queue, Signature};
 use serde_json::Value;
 
 use super::argument::{Argument, position};
-use crate::array::{Target, npy};
+use crate::array::{Target, npy, png};
 use crate::failure::{Failure, Outcome};
 use crate::output::text;
 
@@ -32,18 +32,22 @@ impl<'a> Outputs<'a> {
             let index = position(signature, name)?;
             let message =
                 format!("`{name}` is no buffer or image, so it cannot be saved or printed");
-            arguments[index].form().map(|_| index).ok_or(Failure::usage(message))
+            arguments[index].form().map(|form| (index, form)).ok_or(Failure::usage(message))
         };
         let mut outputs = Self { saves: Vec::new(), prints: Vec::new() };
         for (name, path) in saves {
-            let (index, target) = (find(name)?, Target::new(path).map_err(unwritable(path))?);
+            let (index, form) = find(name)?;
+            if png::is_named(path) {
+                png::picture(form).map_err(unwritable(path))?;
+            }
+            let target = Target::new(path).map_err(unwritable(path))?;
             if outputs.saves.iter().any(|(.., earlier)| *earlier == target) {
                 return Err(Failure::usage(format_args!("{} is saved to twice", path.display())));
             }
             outputs.saves.push((index, path, target));
         }
         for name in prints {
-            let index = find(name)?;
+            let (index, _) = find(name)?;
             outputs.prints.push((index, signature.parameters()[index].name()));
         }
         Ok(outputs)
@@ -56,7 +60,15 @@ impl<'a> Outputs<'a> {
             let array = arguments[*index].download(queue)?;
             staged.push((
                 path,
-                target.stage(|file| npy::write(&array, file)).map_err(unwritable(path))?,
+                target
+                    .stage(|file| {
+                        if png::is_named(path) {
+                            png::write(&array, file)
+                        } else {
+                            npy::write(&array, file)
+                        }
+                    })
+                    .map_err(unwritable(path))?,
             ));
         }
         staged.into_iter().try_for_each(|(path, file)| file.commit().map_err(unwritable(path)))

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use half::f16;
-use oclet::Scalar;
+use oclet::{Addressing, Coordinates, Filter, Scalar};
+
+use super::image::{Channel, parse_sampler};
 
 /// NumPy's limit, less the axis that vectors add.
 const MAX_AXES: usize = 31;
@@ -17,6 +19,9 @@ pub enum Value {
     Zeros(Vec<usize>),
     Local(usize),
     Null,
+    /// A file or zeros for an image, with the type of its channels.
+    Pixels(Channel, Box<Value>),
+    Sampler(Coordinates, Addressing, Filter),
 }
 
 impl FromStr for Value {
@@ -28,7 +33,19 @@ impl FromStr for Value {
                 .then(|| Self::File(path.into()))
                 .ok_or("@ needs a file".into());
         }
+        let typed =
+            text.split_once(':').and_then(|(word, rest)| Some((Channel::named(word)?, rest)));
+        if let Some((channel, rest)) = typed {
+            return match rest.starts_with('@') || rest.starts_with("zeros:") {
+                true => Ok(Self::Pixels(channel, Box::new(rest.parse()?))),
+                false => {
+                    Err("a type of channel goes before an image's @FILE or zeros:SHAPE".into())
+                }
+            };
+        }
         match text.split_once(':') {
+            Some(("sampler", words)) => parse_sampler(words),
+            None if text == "sampler" => parse_sampler(""),
             Some(("zeros", shape)) => parse_shape(shape).map(Self::Zeros),
             Some(("local", len)) => parse_count(len).map(Self::Local),
             None if text == "null" => Ok(Self::Null),
@@ -39,7 +56,8 @@ impl FromStr for Value {
                 Err(format!("a file is written @{text}"))
             }
             _ => Err(
-                "expected numbers such as 2.5 or 1,2,3, @FILE, zeros:SHAPE, local:LENGTH or null"
+                "expected numbers such as 2.5 or 1,2,3, @FILE, zeros:SHAPE, local:LENGTH, null \
+                 or sampler"
                     .into(),
             ),
         }
@@ -165,6 +183,8 @@ mod tests {
             "zeros:",
             "local:",
             "sampler:",
+            "uint8:",
+            "linear",
             "null",
             "@",
             "x",
@@ -199,6 +219,7 @@ mod tests {
         let list = "1,".repeat(300_000) + "1";
         assert!(matches!(list.parse(), Ok(Value::Numbers(all)) if all.len() == 300_001));
         assert!(format!("zeros:{}1", "1x".repeat(300_000)).parse::<Value>().is_err());
+        assert!("uint8:".repeat(300_000).parse::<Value>().is_err());
         assert!(encode(&"9".repeat(1_000_000), Scalar::F64).is_err());
     }
 }

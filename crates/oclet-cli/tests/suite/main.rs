@@ -12,5 +12,6 @@ mod doctor;
 mod lock;
 mod run;
 mod run_check;
+mod run_images;
 mod run_numpy;
 mod usage;

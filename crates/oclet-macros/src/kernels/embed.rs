@@ -13,11 +13,11 @@ use syn::{Error, Expr, ExprLit, Lit, LitStr, Result};
 
 use super::parse::{Program, Source};
 
-/// The Rust file that the paths are relative to.
+/// The folder that the paths are relative to.
 struct Origin {
-    /// Its folder on this machine.
+    /// Where it is on this machine.
     folder: PathBuf,
-    /// Its path as diagnostics show it, which obeys `--remap-path-prefix`.
+    /// What diagnostics call it, which obeys `--remap-path-prefix`.
     shown: PathBuf,
 }
 
@@ -40,14 +40,8 @@ struct Embedder {
 /// The builder's method calls for the sources, headers and include folders.
 pub fn calls(program: &Program) -> Result<TokenStream> {
     let (Source::File(first) | Source::Text(first)) = &program.sources[0];
-    let span = first.span().unwrap();
-    // Editors and doc tests may not say where the file is. The package's root stands in.
-    let folder = match span.local_file() {
-        Some(file) => file.with_file_name(""),
-        None => std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into(),
-    };
     let mut embedder = Embedder {
-        origin: Origin { folder, shown: span.file().into() },
+        origin: Origin::find(program, first.span().unwrap()),
         span: first.span(),
         folders: program.include_dirs.iter().map(|dir| dir.value().into()).collect(),
         supplied: HashSet::new(),
@@ -63,9 +57,27 @@ pub fn calls(program: &Program) -> Result<TokenStream> {
 }
 
 impl Origin {
+    /// The Rust file's folder, unless only the package's root has the program's first file.
+    fn find(program: &Program, span: proc_macro::Span) -> Self {
+        let folder = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into();
+        let root = Self { folder, shown: PathBuf::new() };
+        // Editors may not say where the Rust file is.
+        let Some(folder) = span.local_file().map(|file| file.with_file_name("")) else {
+            return root;
+        };
+        let beside = Self { folder, shown: Path::new(&span.file()).with_file_name("") };
+        let first = program.sources.iter().find_map(|source| match source {
+            Source::File(path) => Some(path.value()),
+            Source::Text(_) => None,
+        });
+        let has_first =
+            |origin: &Self| first.as_ref().is_some_and(|f| origin.folder.join(f).exists());
+        if has_first(&root) && !has_first(&beside) { root } else { beside }
+    }
+
     fn name(&self, path: &Path) -> String {
         // The executable may run on another system than the compiler does.
-        let path = normalize(&self.shown.with_file_name("").join(path));
+        let path = normalize(&self.shown.join(path));
         path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 }
@@ -81,7 +93,7 @@ impl Embedder {
         }
         for define in &program.defines {
             if let Some(Expr::Lit(ExprLit { lit: Lit::Str(text), .. })) = &define.value {
-                self.macros.entry(define.name.to_string()).or_default().push(text.value());
+                self.macros.entry(define.name.value()).or_default().push(text.value());
             }
         }
         for source in &program.sources {
@@ -109,8 +121,9 @@ impl Embedder {
 
     /// Text takes the name and the line numbers of the Rust file, so diagnostics point into it.
     fn add_text(&mut self, text: &LitStr) {
-        let path = PathBuf::from(self.origin.shown.file_name().unwrap_or_default());
-        let text = "\n".repeat(text.span().unwrap().line().saturating_sub(1)) + &text.value();
+        let span = text.span().unwrap();
+        let path = PathBuf::from(Path::new(&span.file()).file_name().unwrap_or_default());
+        let text = "\n".repeat(span.line().saturating_sub(1)) + &text.value();
         let name = self.origin.name(&path);
         self.calls.extend(quote!(.source(#name, #text)));
         self.unread.push((path, text.into_bytes(), true));

@@ -37,7 +37,7 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
 
     let declarations = kernels.iter().map(|kernel| declaration(oclet, kernel));
     let defines = program.defines.iter().map(|define| {
-        let (name, value) = (define.name.unraw().to_string(), define.value.as_ref());
+        let (name, value) = (&define.name, define.value.as_ref());
         let value = value.map_or(quote!(1), ToTokens::to_token_stream);
         quote!(.define(#name, #value))
     });
@@ -52,7 +52,8 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
         let program = local("program");
         quote! {
             let #program = #adjust(#builder);
-            unsafe { #oclet::__private::Kernels::build(#program, #target, Self::__DECLARED) }.map(Self)
+            unsafe { #oclet::__private::Kernels::build(#program, #target, Self::__DECLARED) }
+                .map(|#program| Self { kernels: #program })
         }
     };
     let (build, build_with) = (build(TokenStream::new()), build(quote!(#adjust)));
@@ -69,7 +70,9 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
     quote! {
         #(#attributes)*
         #[derive(Clone, Debug)]
-        #visibility struct #name(#oclet::__private::Kernels<Self>);
+        #visibility struct #name {
+            kernels: #oclet::__private::Kernels<Self>,
+        }
 
         #(#conditions)*
         #[allow(non_snake_case, clippy::too_many_arguments, clippy::undocumented_unsafe_blocks)]
@@ -101,7 +104,7 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
 
             /// The built program, with its warnings and all of its kernels.
             pub fn program(&self) -> &#oclet::Program {
-                self.0.program()
+                self.kernels.program()
             }
 
             #methods
@@ -145,7 +148,7 @@ fn method(
     let positions = (0..names.len()).map(Index::from);
     let bind = quote! {
         #(#conversions)*
-        let #call = self.0.kernel(#index).args(#oclet::__private::Held::new(
+        let #call = self.kernels.kernel(#index).args(#oclet::__private::Held::new(
             (#(#names,)*),
             |#held| [#(&#held.#positions),*],
         ));

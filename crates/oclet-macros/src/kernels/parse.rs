@@ -27,8 +27,8 @@ pub struct Program {
     pub name: Ident,
     pub sources: Vec<Source>,
     pub include_dirs: Vec<LitStr>,
-    pub headers: Vec<Setting<LitStr>>,
-    pub defines: Vec<Setting<Ident>>,
+    pub headers: Vec<Setting>,
+    pub defines: Vec<Setting>,
     pub options: Vec<LitStr>,
     pub structs: Vec<Type>,
     pub kernels: Vec<Kernel>,
@@ -39,9 +39,9 @@ pub enum Source {
     Text(LitStr),
 }
 
-/// `name` or `name = value`.
-pub struct Setting<N> {
-    pub name: N,
+/// `name` or `name = value`. The name is a word or a string.
+pub struct Setting {
+    pub name: LitStr,
     pub value: Option<Expr>,
 }
 
@@ -106,8 +106,8 @@ impl Program {
         for attribute in attributes {
             match attribute.path().get_ident().map(Ident::to_string).as_deref() {
                 Some("include_dir") => program.include_dirs.extend(list::<LitStr>(&attribute)?),
-                Some("header") => program.headers.extend(list::<Setting<_>>(&attribute)?),
-                Some("define") => program.defines.extend(list::<Setting<_>>(&attribute)?),
+                Some("header") => program.headers.extend(list::<Setting>(&attribute)?),
+                Some("define") => program.defines.extend(list::<Setting>(&attribute)?),
                 Some("option") => program.options.extend(list::<LitStr>(&attribute)?),
                 Some("structs") => program.structs.extend(list::<Type>(&attribute)?),
                 _ => program.attributes.push(attribute),
@@ -137,9 +137,11 @@ impl Parse for Source {
     }
 }
 
-impl<N: Parse> Parse for Setting<N> {
+impl Parse for Setting {
     fn parse(input: ParseStream) -> Result<Self> {
-        let name = input.parse()?;
+        let word = input.parse::<Option<Ident>>()?;
+        let quoted = word.map(|word| LitStr::new(&word.unraw().to_string(), word.span()));
+        let name = quoted.map_or_else(|| input.parse(), Ok)?;
         let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
         Ok(Self { name, value })
     }

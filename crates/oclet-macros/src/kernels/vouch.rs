@@ -12,7 +12,7 @@ use syn::{BinOp, Error, Expr, Ident, Lit, Result, Token, UnOp, bracketed, parent
 use super::term_text;
 
 /// What an argument can be asked. Other methods could do arithmetic that wraps.
-const MEASURES: [&str; 6] = ["len", "width", "height", "depth", "layers", "capacity"];
+const MEASURES: [&str; 2] = ["len", "capacity"];
 const TESTS: [&str; 3] = ["is_empty", "is_some", "is_none"];
 
 pub struct Vouch {
@@ -212,6 +212,9 @@ impl Translator {
             place = match place {
                 Expr::Path(_) => break,
                 Expr::Group(inner) => &inner.expr,
+                Expr::MethodCall(call) if call.method == "size" && call.args.is_empty() => {
+                    &call.receiver
+                }
                 Expr::Field(field) => &field.base,
                 Expr::Index(index) if matches!(*index.index, Expr::Lit(_)) => &index.expr,
                 _ => return Err(not_a_number(place)),

@@ -25,8 +25,8 @@
 /// # oclet::Result::<()>::Ok(())
 /// ```
 ///
-/// Files are named relative to the Rust file, as for `include_str!`; several are separated by
-/// commas. They are embedded with their headers, and cargo rebuilds when one changes.
+/// Files are named relative to the Rust file, or else to the package's root; several are separated
+/// by commas. They are embedded with their headers, and cargo rebuilds when one changes.
 ///
 /// The struct is `Clone`, `Send` and `Sync`, and has these methods:
 ///
@@ -93,8 +93,8 @@
 /// `local = …`, and any number of conditions. A range is `n` or `[nx, ny]` or `[nx, ny, nz]`.
 ///
 /// They are written with integer parameters, constants, fields (`p.nx`), lanes (`size[0]`), `len()`,
-/// `is_empty()`, `is_some()`, `is_none()`, an image's `width()`, `height()`, `depth()` and
-/// `layers()`, `+ - * / %`, `min`, `max`, `div_ceil`, `next_multiple_of`, comparisons, `&&`, `||`
+/// `is_empty()`, `is_some()`, `is_none()`, an image's `size()[0]`, a pipe's
+/// `capacity()`, `+ - * / %`, `min`, `max`, `div_ceil`, `next_multiple_of`, comparisons, `&&`, `||`
 /// and `!`. The arithmetic is exact, whatever the types: nothing wraps, and a term that overflows
 /// 128 bits or divides by zero refuses the launch. The kernel's own arithmetic may wrap, so bound
 /// it: `nx * ny <= u32::MAX`.

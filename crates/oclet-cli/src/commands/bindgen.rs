@@ -1,0 +1,26 @@
+//! `oclet bindgen`.
+
+use oclet::Queue;
+
+use crate::bindgen;
+use crate::failure::Outcome;
+use crate::options::DeviceOption;
+use crate::output::{line, text};
+use crate::source::SourceOptions;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Paths are written as they are given. Run it in the root of your package, or in the folder that
+the Rust file goes to:
+  oclet bindgen kernels/heat.cl > src/heat.rs")]
+pub struct Args {
+    #[command(flatten)]
+    source: SourceOptions,
+    #[command(flatten)]
+    device: DeviceOption,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let program = args.source.build(&Queue::new(&args.device.device()?)?)?;
+    Ok(line(text(bindgen::generate(&program, &args.source)?))?)
+}

@@ -1,0 +1,1 @@
+#define BY_MACRO 50000

@@ -1,0 +1,1 @@
+#define OPTIONAL 80000000

@@ -1,0 +1,1 @@
+#define PASTED 7000000
