@@ -8,10 +8,9 @@ mod common;
 
 use std::path::Path;
 use std::process::Command;
-use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant, SystemTime};
 
-use common::{Handle, raw, report};
+use common::{Handle, NULL, enqueue, raw, report};
 use oclet::{Buffer, Device, Program, ProgramCache, Queue, Result};
 
 const HEADER: &str = "typedef float real;
@@ -102,31 +101,20 @@ fn unique_function() -> String {
 }
 
 fn build_raw(queue: &Queue) -> Handle {
-    let create = raw!(
-        clCreateProgramWithSource(Handle, u32, *const *const u8, *const usize, *mut i32) -> Handle
-    );
-    let build = raw!(clBuildProgram(Handle, u32, Handle, *const u8, Handle, Handle) -> i32);
-    let create_kernel = raw!(clCreateKernel(Handle, *const std::ffi::c_char, *mut i32) -> Handle);
     let (texts, lens) = ([HEADER.as_ptr(), KERNELS.as_ptr()], [HEADER.len(), KERNELS.len()]);
+    let context = queue.context().as_raw();
     // SAFETY: the context is live, and the two texts have these lengths.
     unsafe {
-        let program =
-            create(queue.context().as_raw(), 2, texts.as_ptr(), lens.as_ptr(), null_mut());
-        assert_eq!(build(program, 0, null_mut(), null(), null_mut(), null_mut()), 0);
-        create_kernel(program, c"blur".as_ptr(), null_mut())
+        let program = raw!(clCreateProgramWithSource(context, 2u32, &texts, &lens, NULL) -> Handle);
+        raw!(clBuildProgram(program, 0u32, NULL, NULL, NULL, NULL));
+        raw!(clCreateKernel(program, c"blur".as_ptr(), NULL) -> Handle)
     }
 }
 
 fn launch_raw(queue: &Queue, kernel: Handle, out: &mut Buffer<f32>) {
-    type Sizes = *const usize;
-    let set = raw!(clSetKernelArg(Handle, u32, usize, *const Handle) -> i32);
-    let enqueue = raw!(clEnqueueNDRangeKernel(Handle, Handle, u32, Sizes, Sizes, Sizes, u32, Handle, Handle) -> i32);
     // SAFETY: the handles are live, and one work-item writes one element.
     unsafe {
-        assert_eq!(set(kernel, 0, size_of::<Handle>(), &out.object().unwrap().as_raw()), 0);
-        assert_eq!(
-            enqueue(queue.as_raw(), kernel, 1, null(), &1, &1, 0, null_mut(), null_mut()),
-            0
-        );
+        raw!(clSetKernelArg(kernel, 0u32, size_of::<Handle>(), &out.object().unwrap().as_raw()));
+        enqueue!(clEnqueueNDRangeKernel(queue, kernel, 1u32, NULL, &1usize, &1usize));
     }
 }

@@ -3,11 +3,9 @@
 mod common;
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::ffi::c_void;
-use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use common::{Handle, medians, raw, report};
+use common::{Handle, NULL, enqueue, medians, raw, report};
 use oclet::{Buffer, Device, Kernel, NdRange, Program, Queue, Result};
 
 const SOURCE: &str = "kernel void saxpy(global float* y, global const float* x, float a, uint n) {
@@ -53,20 +51,6 @@ fn launch(queue: &Queue, saxpy: &Kernel, y: &mut Buffer<f32>, x: &Buffer<f32>) {
 }
 
 fn against_raw_calls(queue: &Queue, saxpy: &Kernel, x: &Buffer<f32>) -> Result<()> {
-    let set = raw!(clSetKernelArg(Handle, u32, usize, *const c_void) -> i32);
-    let enqueue = raw!(
-        clEnqueueNDRangeKernel(
-            Handle,
-            Handle,
-            u32,
-            *const usize,
-            *const usize,
-            *const usize,
-            u32,
-            *const Handle,
-            *mut Handle,
-        ) -> i32
-    );
     let (mut ours, theirs) = (queue.zeros::<f32>(LEN)?, queue.zeros::<f32>(LEN)?);
     let (kernel, raw_y, raw_x) =
         (saxpy.as_raw(), theirs.object().unwrap().as_raw(), x.object().unwrap().as_raw());
@@ -83,14 +67,13 @@ fn against_raw_calls(queue: &Queue, saxpy: &Kernel, x: &Buffer<f32>) -> Result<(
     let mut plain = || {
         for _ in 0..BATCH {
             // SAFETY: the handles are live, and the arguments are those of `launch`.
-            let status = unsafe {
-                set(kernel, 0, size_of::<Handle>(), (&raw const raw_y).cast())
-                    | set(kernel, 1, size_of::<Handle>(), (&raw const raw_x).cast())
-                    | set(kernel, 2, 4, (&raw const a).cast())
-                    | set(kernel, 3, 4, (&raw const n).cast())
-                    | enqueue(queue.as_raw(), kernel, 1, null(), &LEN, &LEN, 0, null(), null_mut())
-            };
-            assert_eq!(status, 0);
+            unsafe {
+                raw!(clSetKernelArg(kernel, 0u32, size_of::<Handle>(), &raw_y));
+                raw!(clSetKernelArg(kernel, 1u32, size_of::<Handle>(), &raw_x));
+                raw!(clSetKernelArg(kernel, 2u32, 4usize, &a));
+                raw!(clSetKernelArg(kernel, 3u32, 4usize, &n));
+                enqueue!(clEnqueueNDRangeKernel(queue, kernel, 1u32, NULL, &LEN, &LEN));
+            }
         }
         queue.finish().unwrap();
     };

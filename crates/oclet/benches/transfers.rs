@@ -2,11 +2,9 @@
 
 mod common;
 
-use std::ffi::c_void;
-use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use common::{Handle, medians, raw};
+use common::{BLOCKING, enqueue, medians, raw};
 use oclet::{Device, Queue, Result};
 
 fn main() -> Result<()> {
@@ -27,47 +25,20 @@ fn main() -> Result<()> {
 }
 
 fn compare(queue: &Queue, bytes: usize) -> Result<()> {
-    let write = raw!(
-        clEnqueueWriteBuffer(
-            Handle,
-            Handle,
-            u32,
-            usize,
-            usize,
-            *const c_void,
-            u32,
-            *const Handle,
-            *mut Handle,
-        ) -> i32
-    );
-    let read = raw!(
-        clEnqueueReadBuffer(
-            Handle,
-            Handle,
-            u32,
-            usize,
-            usize,
-            *mut c_void,
-            u32,
-            *const Handle,
-            *mut Handle,
-        ) -> i32
-    );
     let rounds = ((1 << 29) / bytes).clamp(5, 1001);
     let mut values = vec![0u8; bytes];
     fastrand::Rng::with_seed(1).fill(&mut values);
     let mut pinned = queue.pinned(bytes)?;
     pinned.copy_from_slice(&values);
     let [mut ours, theirs, mut third] = [(); 3].map(|()| queue.zeros::<u8>(bytes).unwrap());
-    let (raw_queue, raw_buffer) = (queue.as_raw(), theirs.object().unwrap().as_raw());
+    let buffer = theirs.object().unwrap().as_raw();
 
     let mut plain = || {
-        let host = values.as_ptr().cast();
+        let host = values.as_ptr();
         // SAFETY: both sides have `bytes` bytes, and the call blocks.
-        let status =
-            unsafe { write(raw_queue, raw_buffer, 1, 0, bytes, host, 0, null(), null_mut()) };
+        unsafe { enqueue!(clEnqueueWriteBuffer(queue, buffer, BLOCKING, 0usize, bytes, host)) };
         // A blocking write may return while the data is still on its way.
-        assert!(status == 0 && queue.finish().is_ok());
+        queue.finish().unwrap();
     };
     let mut staged = || queue.upload_into(&values, &mut ours).unwrap();
     let mut direct = || queue.upload_into(&pinned, &mut third).unwrap();
@@ -76,11 +47,9 @@ fn compare(queue: &Queue, bytes: usize) -> Result<()> {
     pinned.fill(0);
     let (mut our_copy, mut their_copy) = (vec![0u8; bytes], vec![0u8; bytes]);
     let mut plain = || {
-        let host = their_copy.as_mut_ptr().cast();
+        let host = their_copy.as_mut_ptr();
         // SAFETY: both sides have `bytes` bytes, and the call blocks.
-        let status =
-            unsafe { read(raw_queue, raw_buffer, 1, 0, bytes, host, 0, null(), null_mut()) };
-        assert_eq!(status, 0);
+        unsafe { enqueue!(clEnqueueReadBuffer(queue, buffer, BLOCKING, 0usize, bytes, host)) };
     };
     let mut staged = || queue.download_into(&ours, &mut our_copy).unwrap();
     let mut direct = || queue.download_into(&third, &mut pinned).unwrap();

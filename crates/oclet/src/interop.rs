@@ -44,10 +44,9 @@ macro_rules! into_raw {
         /// Gives the handle to the caller, with a reference that they must release.
         #[track_caller]
         pub fn into_raw(self) -> $crate::Result<$crate::sys::$raw> {
+            type Handle = $crate::sys::Owned<$crate::sys::kind::$kind>;
             // SAFETY: `self` keeps the object alive.
-            let owned =
-                unsafe { $crate::sys::Owned::<$crate::sys::kind::$kind>::retain(self.as_raw()) };
-            Ok(owned?.into_raw())
+            Ok(unsafe { Handle::retain(self.as_raw()) }?.into_raw())
         }
     };
 }

@@ -94,5 +94,6 @@ impl Ran {
 pub fn skip(missing: &str) {
     // The harness hides what passing tests print, but not what they write to the stream.
     let test = std::thread::current().name().unwrap_or("test").to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: needs {missing}").unwrap();
+    let line = format!("SKIPPED {test}: needs {missing}\n");
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }

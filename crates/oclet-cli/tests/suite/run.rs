@@ -64,7 +64,8 @@ impl Folder {
     #[track_caller]
     pub fn numpy(&self, code: &str) -> bool {
         let script = format!("try: import numpy as np\nexcept ImportError: exit(77)\n{code}");
-        let output = Command::new("python3").args(["-c", &script]).current_dir(&self.0).output();
+        let python = std::env::var_os("OCLET_TEST_PYTHON").unwrap_or("python3".into());
+        let output = Command::new(python).args(["-c", &script]).current_dir(&self.0).output();
         let Some(output) = output.ok().filter(|output| output.status.code() != Some(77)) else {
             skip("Python with NumPy");
             return false;

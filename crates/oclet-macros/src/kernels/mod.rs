@@ -205,5 +205,5 @@ fn type_text(ty: &syn::Type) -> String {
 
 /// A term as people write it.
 fn term_text(tokens: impl ToTokens) -> String {
-    one_line(tokens).replace(" :: ", "::").replace("! ", "!")
+    one_line(tokens).replace(" :: ", "::").replace("! ", "!").replace(") [", ")[")
 }

@@ -40,15 +40,37 @@ pub static LOADER: LazyLock<Library> = LazyLock::new(|| {
     unsafe { Library::new(name) }.expect("an OpenCL loader")
 });
 
-/// A function of the loader, by its name and C type: `raw!(clFinish(Handle) -> i32)`.
+/// Calls a function of the loader. The arguments and the result must have its very types.
 macro_rules! raw {
-    ($name:ident($($parameter:ty),* $(,)?) -> $result:ty) => {{
-        type Function = unsafe extern "system" fn($($parameter),*) -> $result;
-        // SAFETY: the benchmark gives the type that the specification does.
-        *unsafe { $crate::common::LOADER.get::<Function>(stringify!($name)) }.unwrap()
+    (@type $argument:expr) => { _ };
+    ($name:ident($($argument:expr),* $(,)?) -> $result:ty) => {{
+        use std::sync::LazyLock;
+        static ADDRESS: LazyLock<unsafe extern "system" fn()> =
+            LazyLock::new(|| $crate::common::function(stringify!($name)));
+        let function: unsafe extern "system" fn($(raw!(@type $argument)),*) -> $result =
+            std::mem::transmute_copy(&*ADDRESS);
+        function($($argument),*)
     }};
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        assert_eq!(raw!($name($($argument),*) -> i32), 0, stringify!($name))
+    };
 }
-pub(crate) use raw;
+
+/// Like `raw!` for a command, with no wait list and no event.
+macro_rules! enqueue {
+    ($name:ident($queue:expr $(, $argument:expr)* $(,)?)) => {
+        raw!($name($queue.as_raw(), $($argument,)* 0u32, $crate::common::NULL, $crate::common::NULL))
+    };
+}
+pub(crate) use {enqueue, raw};
+
+pub fn function(name: &str) -> unsafe extern "system" fn() {
+    // SAFETY: whoever calls the function gives it its true type first.
+    *unsafe { LOADER.get(name) }.unwrap()
+}
+
+pub const NULL: *const std::ffi::c_void = std::ptr::null();
+pub const BLOCKING: u32 = 1;
 
 /// Any OpenCL object.
 pub type Handle = *mut std::ffi::c_void;

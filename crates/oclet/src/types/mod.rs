@@ -59,11 +59,6 @@ pub(crate) fn as_bytes<T: Element>(values: &[T]) -> &[u8] {
     unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
 }
 
-pub(crate) fn as_bytes_mut<T: Element>(values: &mut [T]) -> &mut [u8] {
-    // SAFETY: an element has no padding, and any bytes make a valid one.
-    unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
-}
-
 pub(crate) const fn zeroed<T: Element>() -> T {
     // SAFETY: any bytes make a valid element.
     unsafe { std::mem::zeroed() }

@@ -67,7 +67,7 @@ fn sixteen_threads_that_make_the_first_call_together_see_the_same_devices() {
         return;
     }
     let start = std::sync::Barrier::new(16);
-    let seen: HashSet<Vec<Device>> = std::thread::scope(|scope| {
+    let seen: Vec<Vec<Device>> = std::thread::scope(|scope| {
         let discover = || {
             start.wait();
             Device::all().unwrap()
@@ -75,7 +75,7 @@ fn sixteen_threads_that_make_the_first_call_together_see_the_same_devices() {
         let threads: Vec<_> = (0..16).map(|_| scope.spawn(discover)).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
-    assert_eq!(seen, HashSet::from([Device::all().unwrap()]));
+    assert_eq!(seen, vec![Device::all().unwrap(); 16]);
     for platform in
         Platform::all().unwrap().iter().filter(|platform| platform.vendor_key() == "pocl")
     {

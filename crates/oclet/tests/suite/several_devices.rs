@@ -25,19 +25,20 @@ fn relay(devices: &[Device]) {
     let queues: Vec<_> = devices.iter().map(build).collect();
     let kernels = Kernels::build(&context).unwrap();
     let mut x = queues[0].upload(&[0, 1, 2, 3]).unwrap();
-    let mut image = Image2d::<Rgba<u32>>::zeros(&queues[0], [1, 1]).unwrap();
+    let mut image = Image2d::<Rgba<u32>>::zeros(&queues[0], [1, 1]);
     for queue in queues.iter().cycle().take(6) {
         queue.migrate(&mut x, Destination::Device).unwrap();
-        queue.migrate_image(&mut image, Destination::Device).unwrap();
         // SAFETY: there is one work-item for each element.
         unsafe { kernels.advance(&mut x).launch(queue, 4) }.unwrap();
-        queue.copy_buffer_to_image(&x, &mut image).unwrap();
+        if let Ok(image) = &mut image {
+            queue.migrate_image(image, Destination::Device).unwrap();
+            queue.copy_buffer_to_image(&x, image).unwrap();
+        }
     }
     queues[0].migrate(&mut x, Destination::Host).unwrap();
     assert_eq!(queues[0].download(&x).unwrap(), [63, 127, 191, 255]);
-    assert_eq!(queues[0].download_image(&image).unwrap(), [63, 127, 191, 255]);
-    match queues[0].fill_image(&mut image, [8; 4]) {
-        Ok(()) => assert_eq!(queues[0].download_image(&image).unwrap(), [8; 4]),
+    match image {
+        Ok(image) => assert_eq!(queues[0].download_image(&image).unwrap(), [63, 127, 191, 255]),
         refusal => refused(refusal, Unsupported, &["PoCL", "(part of "]),
     }
     let profile = queues[0].take_profile().unwrap();

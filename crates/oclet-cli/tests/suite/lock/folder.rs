@@ -80,17 +80,23 @@ fn a_second_user_can_lock_after_the_first() {
     if machine.path().metadata().unwrap().uid() != 0 {
         return skip("root, to act as two users");
     }
-    // The build folder may be closed to the second user.
+    // The build folder and the list of drivers may be closed to the second user.
     let home = tempfile::tempdir().unwrap();
     let copy = home.path().join("oclet");
     Command::new("cp").arg(binary()).arg(&copy).run().succeeds(&[]);
     set_mode(&copy, 0o755);
+    let vendors = std::env::var_os("OCL_ICD_VENDORS").map(|folder| {
+        let copy = home.path().join("vendors");
+        Command::new("cp").arg("-r").arg(folder).arg(&copy).run().succeeds(&[]);
+        copy
+    });
     set_mode(home.path(), 0o777);
     set_mode(machine.path(), 0o1777);
     let id = &machine.ids[0];
     let as_user = |user: u32, args: &str| {
         let mut command = machine.shell(&format!(r#"umask 077; exec "$OCLET" {args}"#));
         command.env("OCLET", &copy).env("POCL_CACHE_DIR", home.path()).current_dir(home.path());
+        command.envs(vendors.iter().map(|folder| ("OCL_ICD_VENDORS", folder)));
         command.uid(user).gid(user).env("OCLET_DEVICE", id);
         command
     };

@@ -69,6 +69,13 @@ impl Support {
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
+            if device.is_part() && device.vendor_key() == "pocl" {
+                let message = format!(
+                    "PoCL crashes on images on a sub-device, such as {device}; use buffers or the \
+                     whole device"
+                );
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
             let own = largest_size(device, kind)?;
             most = [0, 1, 2].map(|axis| most[axis].min(own[axis]));
             has_both &= device.opencl_version() >= Version::V2_0

@@ -7,7 +7,7 @@ use super::{Area, Region, RegionMut, Texture};
 use crate::memory::Span;
 use crate::memory::transfer::{Direction, reserve};
 use crate::queue::enqueue;
-use crate::{AsView, AsViewMut, Error, ErrorKind, ImageKind, Queue, Result, ResultExt};
+use crate::{AsView, AsViewMut, Error, ImageKind, Queue, Result, ResultExt};
 
 impl Queue {
     /// Copies `source`, packed row by row, to an image or a region, and waits for it.
@@ -130,19 +130,7 @@ impl Queue {
             )));
         };
         let Some(command) = area.command(self, "fill_image")? else { return Ok(()) };
-        let (device, is_pocl) = (self.device(), self.device().vendor_key() == "pocl");
-        if is_pocl && device.is_part() {
-            if lanes == [0; 4] {
-                let zeros = self.zeros::<u8>(area.bytes())?;
-                return self.exchange(Direction::Upload, area, zeros.as_view().span);
-            }
-            let message = format!(
-                "PoCL crashes on filling an image on a sub-device, such as {device}; upload the \
-                 pixels or write them in a kernel"
-            );
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        if is_pocl && let Some(span) = area.as_span() {
+        if self.device().vendor_key() == "pocl" && let Some(span) = area.as_span() {
             // PoCL 3 crashes on filling an image in a buffer, so let it encode the colour elsewhere.
             let pixel = Texture::new(self, ImageKind::Image1d, [1; 3], format, None)?;
             self.fill_area(Area::whole(&pixel), color)?;
