@@ -205,5 +205,9 @@ fn type_text(ty: &syn::Type) -> String {
 
 /// A term as people write it.
 fn term_text(tokens: impl ToTokens) -> String {
-    one_line(tokens).replace(" :: ", "::").replace("! ", "!").replace(") [", ")[")
+    let text = one_line(tokens).replace(" :: ", "::").replace("! ", "!").replace(") [", ")[");
+    // A minus after an operator is a sign.
+    ["=", "<", ">", "*", "+", ","]
+        .iter()
+        .fold(text, |text, before| text.replace(&format!("{before} - "), &format!("{before} -")))
 }

@@ -54,6 +54,10 @@ impl<T> Decode for *mut T {
     const SIZE: Option<usize> = usize::SIZE;
 
     fn decode(bytes: &[u8]) -> Option<Self> {
+        // NVIDIA gives a missing default queue as four bytes.
+        if bytes == [0; 4] {
+            return Some(std::ptr::null_mut());
+        }
         let address = usize::from_ne_bytes(bytes.try_into().ok()?);
         Some(std::ptr::with_exposed_provenance_mut(address))
     }

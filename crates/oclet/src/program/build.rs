@@ -156,6 +156,8 @@ fn keeps_binaries(core: &ContextCore) -> bool {
 /// A program that the driver has built, and what a cache entry keeps of it.
 pub(super) struct Built {
     pub(super) raw: Raw,
+    /// The driver's own cache knows the program only by the options that it was built with.
+    pub(super) options: String,
     pub(super) logs: Vec<String>,
     pub(super) kernels: Vec<RawKernel>,
     /// Whether it took the detour of [`parameterless`].
@@ -187,20 +189,24 @@ pub(super) fn build(
     Program::new(core, built.raw, &built.kernels, report, origin)
 }
 
+/// Compiles the recipe's text with `options` in place of its own.
 pub(super) fn from_source(
     core: &ContextCore,
     recipe: &Recipe,
-    options: &str,
-) -> Result<(Raw, Vec<String>)> {
+    mut options: String,
+) -> Result<Built> {
+    // A hit in NVIDIA's own cache has an empty log, and our entry would lack the warnings for good.
+    if recipe.cache.is_some() && driver::vendor(core) == "nvidia" {
+        options = format!("-DOCLET_BUILD={} {options}", fastrand::u64(..));
+    }
     let raw = driver::with_source(core, &recipe.unit)?;
-    let logs = driver::build(core, &raw, options)?.into_logs(&recipe.unit, &recipe.unit.label)?;
-    Ok((raw, logs))
+    let logs = driver::build(core, &raw, &options)?.into_logs(&recipe.unit, &recipe.unit.label)?;
+    let kernels = reflect::read_kernels(core, &raw, &[&recipe.unit])?;
+    Ok(Built { raw, options, logs, kernels, has_stand_in: false })
 }
 
 pub(super) fn compile(core: &ContextCore, recipe: &Recipe) -> Result<Built> {
-    let (raw, logs) = from_source(core, recipe, &driver::with_signatures(core, &recipe.options))?;
-    let kernels = reflect::read_kernels(core, &raw, &[&recipe.unit])?;
-    Ok(Built { raw, logs, kernels, has_stand_in: false })
+    from_source(core, recipe, driver::with_signatures(core, &recipe.options))
 }
 
 pub(super) fn compile_or_detour(core: &ContextCore, recipe: &Recipe) -> Result<Built> {
@@ -217,6 +223,7 @@ fn entry(core: &ContextCore, built: &Built) -> Option<Writer> {
     }
     let mut fields = Writer::default();
     fields.number(built.has_stand_in.into());
+    fields.bytes(&built.options);
     fields.list(&built.logs, |fields, log| fields.bytes(log));
     fields.list(&built.kernels, |fields, kernel| kernel.write(fields));
     fields.list(&binaries, |fields, binary| fields.bytes(binary));
@@ -225,14 +232,10 @@ fn entry(core: &ContextCore, built: &Built) -> Option<Writer> {
 
 fn load(core: &ContextCore, recipe: &Recipe, mut fields: Reader) -> Option<Built> {
     let has_stand_in = fields.number()? == 1;
+    let options = fields.text()?;
     let logs = fields.list(Reader::text)?;
     let kernels = fields.list(RawKernel::read)?;
     let binaries = fields.list(Reader::bytes)?;
-    // The driver's own cache knows the program only by the options that it was built with.
-    let options = match has_stand_in {
-        true => recipe.options.clone(),
-        false => driver::with_signatures(core, &recipe.options),
-    };
     let raw = match binaries.is_empty() {
         true => driver::with_source(core, &recipe.unit),
         // SAFETY: the entry is this user's, its checksum holds, and its key names these devices
@@ -241,5 +244,5 @@ fn load(core: &ContextCore, recipe: &Recipe, mut fields: Reader) -> Option<Built
     };
     let raw = raw.ok()?;
     driver::build(core, &raw, &options).ok()?.result.ok()?;
-    Some(Built { raw, logs, kernels, has_stand_in })
+    Some(Built { raw, options, logs, kernels, has_stand_in })
 }

@@ -13,7 +13,7 @@ use twox_hash::XxHash3_128;
 
 use crate::error::{Error, ErrorKind, Result};
 
-const MAGIC: &[u8] = b"oclet program 2\n";
+const MAGIC: &[u8] = b"oclet program 3\n";
 const EXTENSION: &str = "oclet";
 const TEMPORARY_EXTENSION: &str = "oclet-part";
 const DEFAULT_LIMIT: u64 = 256 << 20;

@@ -6,7 +6,6 @@
 
 use super::build::{self, Built, Recipe};
 use super::driver::RawKernel;
-use super::reflect;
 use crate::context::ContextCore;
 use crate::error::{Error, Result};
 
@@ -23,17 +22,16 @@ pub(super) fn is_the_cause(error: &Error) -> bool {
 }
 
 pub(super) fn compile(core: &ContextCore, recipe: &Recipe) -> Result<Built> {
-    let (raw, logs) = build::from_source(core, recipe, &recipe.options)?;
-    let mut kernels = reflect::read_kernels(core, &raw, &[&recipe.unit])?;
+    let mut built = build::from_source(core, recipe, recipe.options.clone())?;
     // The stand-in does not build if one of its kernels is called. Signatures then stay unchecked.
-    if let Ok(described) = build::compile(core, &stand_in(recipe, &kernels)) {
-        for kernel in kernels.iter_mut().filter(|kernel| !kernel.parameters.is_empty()) {
+    if let Ok(described) = build::compile(core, &stand_in(recipe, &built.kernels)) {
+        for kernel in built.kernels.iter_mut().filter(|kernel| !kernel.parameters.is_empty()) {
             if let Some(same) = described.kernels.iter().find(|same| same.name == kernel.name) {
                 kernel.parameters.clone_from(&same.parameters);
             }
         }
     }
-    Ok(Built { raw, logs, kernels, has_stand_in: true })
+    Ok(Built { has_stand_in: true, ..built })
 }
 
 pub(super) fn stand_in(recipe: &Recipe, kernels: &[RawKernel]) -> Recipe {

@@ -73,6 +73,10 @@ fn warnings_are_kept_on_a_cache_hit_and_follow_an_edit_of_blank_lines() {
     if queue.device().vendor_key() == "mesa" {
         return skip("a driver that keeps the log of a build that succeeds");
     }
+    // Other tests in the process can silence NVIDIA's compiler.
+    if !crate::common::alone(&[]) {
+        return;
+    }
     let build = |blank_lines: usize| {
         let text = "\n".repeat(blank_lines) + "kernel void k(global int* x) { x[0] == 1; }";
         Program::builder().source("k.cl", text).cache(Some(folder.cache())).build(&queue).unwrap()
@@ -86,6 +90,9 @@ fn warnings_are_kept_on_a_cache_hit_and_follow_an_edit_of_blank_lines() {
         (cached.diagnostics(), cached.build_log())
     );
     assert_eq!(places(build(2).diagnostics(), Severity::Warning), ["k.cl:3:37"]);
+    // The driver's own cache now has the program.
+    folder.cache().clear().unwrap();
+    assert_eq!(build(0).diagnostics(), fresh.diagnostics());
 }
 
 #[test]

@@ -78,7 +78,9 @@ impl Unseen {
         }
         let theirs = &words.bytes()[..size];
         let text = theirs.strip_suffix(&[0]).map(<[u8]>::trim_ascii);
-        assert!(ours == theirs || Some(&ours[..]) == text, "{name}: {ours:?} but {theirs:?}");
+        let is_narrow_null = theirs == [0; 4] && ours == [0; 8];
+        let agree = ours == theirs || Some(&ours[..]) == text || is_narrow_null;
+        assert!(agree, "{name}: {ours:?} but {theirs:?}");
     }
 
     /// Strikes out a name whose answer the caller has checked, or that needs an absent object.
@@ -249,12 +251,14 @@ fn programs(unseen: &mut Unseen, queue: &Queue, program: &Program) {
         CL_PROGRAM_DEVICES => Ok(program.devices()[0].as_raw()),
         CL_PROGRAM_SOURCE => program.source(),
         CL_PROGRAM_BINARY_SIZES => program.binary_sizes(),
-        CL_PROGRAM_NUM_KERNELS => Ok(signatures.len()),
-        CL_PROGRAM_KERNEL_NAMES => Ok(signatures[0].name().to_owned()),
         CL_PROGRAM_IL => program.il(),
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => program.scope_global_ctors_present(),
         CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => program.scope_global_dtors_present(),
     });
+    // On NVIDIA the driver also counts a kernel that oclet adds and hides.
+    assert_eq!(signatures.iter().map(|kernel| kernel.name()).collect::<Vec<_>>(), ["probe"]);
+    unseen.strike("CL_PROGRAM_NUM_KERNELS");
+    unseen.strike("CL_PROGRAM_KERNEL_NAMES");
     assert_eq!(program.binaries().unwrap()[0].len(), program.binary_sizes().unwrap()[0]);
     unseen.strike("CL_PROGRAM_BINARIES");
     rows!(unseen, clGetProgramBuildInfo(program.as_raw() => Handle, device.as_raw() => Handle) {
