@@ -87,7 +87,9 @@ fn image_transfers(queue: &Queue) -> Result<()> {
         |image| queue.upload_image(&pixels, image),
         // SAFETY: the host has all the pixels. A blocking write may return early, so it finishes.
         |_| unsafe {
-            enqueue!(clEnqueueWriteImage(queue, raw, BLOCKING, ORIGIN, REGION, zero, zero, &pixels));
+            enqueue!(clEnqueueWriteImage(
+                queue, raw, BLOCKING, ORIGIN, REGION, zero, zero, &pixels
+            ));
             raw!(clFinish(queue.as_raw()));
         },
     );

@@ -1,4 +1,4 @@
-//! Tells each work-group of a scan or a selection the total of all that comes before it.
+//! Tells a work-group of a scan, a selection or a reduction the total of all that comes before it.
 //!
 //! On the NVIDIA path the groups find that out among themselves, through records in device memory
 //! (look_back.cl). Elsewhere two launches come first: one totals each run, and one scans the totals.
@@ -57,8 +57,7 @@ impl Shelf {
 
 impl Carries {
     /// For kernels built with `LOOK_BACK`, whose values are of type `T`.
-    pub(super) fn by_looking_back<T>(queue: &Queue, kernels: &Kernels, len: usize) -> Result<Self> {
-        let runs = kernels.tiles(len);
+    pub(super) fn by_looking_back<T>(queue: &Queue, runs: Runs) -> Result<Self> {
         // Each 32-bit word of a value is stored with a 32-bit tag.
         let bytes = (runs.count + runs.count.div_ceil(BATCH)) * size_of::<T>().div_ceil(4) * 8;
         let memory = match Shelf::of(queue)?.take(queue) {

@@ -48,7 +48,7 @@ pub fn axpy<T: Number>(
     x: &impl AsView<T>,
     y: &mut impl AsViewMut<T>,
 ) -> Result<()> {
-    let code = format!("y = {}", arithmetic::<T>(&arithmetic::<T>("a", '*', "x"), '+', "y"));
+    let code = ["y = ", &arithmetic::<T>(&arithmetic::<T>("a", "*", "x"), "+", "y")].concat();
     // SAFETY: the arithmetic is defined for all values.
     unsafe { map(queue, Snippet::new(code).scalar("a", a).input("x", x).update("y", y)) }
 }
@@ -56,7 +56,7 @@ pub fn axpy<T: Number>(
 /// Multiplies `x` by `a`. Integers wrap.
 #[track_caller]
 pub fn scale<T: Number>(queue: &Queue, a: T, x: &mut impl AsViewMut<T>) -> Result<()> {
-    let code = format!("x = {}", arithmetic::<T>("a", '*', "x"));
+    let code = ["x = ", &arithmetic::<T>("a", "*", "x")].concat();
     // SAFETY: the arithmetic is defined for all values.
     unsafe { map(queue, Snippet::new(code).scalar("a", a).update("x", x)) }
 }

@@ -59,14 +59,15 @@ pub(super) fn kind_of<T: Number>() -> Kind {
     }
 }
 
-/// C for `left operator right`. Integers wrap, where plain C would leave overflow undefined.
-pub(super) fn arithmetic<T: Number>(left: &str, operator: char, right: &str) -> String {
-    let wide = match kind_of::<T>() {
-        Kind::Float => scalar_of::<T>(),
-        _ if size_of::<T>() == 8 => Scalar::U64,
-        _ => Scalar::U32,
+/// C for `left operator right`, to be converted to `T`. Integers wrap, where plain C would leave
+/// overflow undefined.
+pub(super) fn arithmetic<T: Number>(left: &str, operator: &str, right: &str) -> String {
+    let widen = match kind_of::<T>() {
+        Kind::Float => "(",
+        _ if size_of::<T>() == 8 => "(ulong)(",
+        _ => "(uint)(",
     };
-    format!("({})(({wide})({left}) {operator} ({wide})({right}))", scalar_of::<T>())
+    [widen, left, ")", operator, widen, right, ")"].concat()
 }
 
 /// C for an integer that is ordered like the variable `name`, with floats as in `total_cmp`.

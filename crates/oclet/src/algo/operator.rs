@@ -33,7 +33,7 @@ pub(super) struct OperatorText {
     pub value: &'static Layout,
     /// An expression of `a` and `b`.
     pub code: String,
-    pub definitions: String,
+    pub definitions: Vec<String>,
     /// The body of a function.
     pub identity: String,
     pub is_commutative: bool,
@@ -56,14 +56,14 @@ impl<T: Element> Operator<T> {
         Self::from_c(code.into(), format!("{union} u = {{{{{list}}}}}; return u.value;"))
     }
 
-    /// Adds functions or macros for the code to use.
+    /// Adds functions or macros for the code to use. There `oclet_value` is a name for `T`.
     ///
     /// # Safety
     ///
     /// With them the code still meets the conditions of [`new`](Self::new), and they redefine
     /// nothing.
     pub unsafe fn definitions(mut self, text: &str) -> Self {
-        self.text.definitions.extend([text, "\n"]);
+        self.text.definitions.push(text.to_owned());
         self
     }
 
@@ -74,21 +74,21 @@ impl<T: Element> Operator<T> {
     }
 
     fn from_c(code: String, identity: String) -> Self {
-        let (value, definitions) = (T::LAYOUT, String::new());
+        let (value, definitions) = (T::LAYOUT, Vec::new());
         let text = OperatorText { value, code, definitions, identity, is_commutative: false };
         Self { text, value: PhantomData }
     }
 
     /// A commutative operator of our own, whose identity is a C expression.
     pub(super) fn built_in(code: String, identity: &str) -> Self {
-        Self::from_c(code, format!("return {identity};")).commutative()
+        Self::from_c(code, ["return ", identity, ";"].concat()).commutative()
     }
 }
 
 impl<T: Number> Operator<T> {
     /// Addition. Integers wrap.
     pub fn sum() -> Self {
-        Self::built_in(arithmetic::<T>("a", '+', "b"), "0")
+        Self::built_in(arithmetic::<T>("a", "+", "b"), "0")
     }
 
     /// The lesser value. NaN wins over any number, and `-0.0` is less than `0.0`.

@@ -95,12 +95,12 @@ impl Philox {
         let recipe = Recipe::new(&RANDOM, engine.tuning.random, &"".into(), Form::Statements)
             .with_type("element_t", T::LAYOUT)
             .define("ELEMENT_BYTES", size_of::<T>())
-            .define(distribution, 1);
+            .define(distribution, true);
         let kernels = engine.kernels(recipe)?;
         let blocks = kernels.runs(output.len().div_ceil(BLOCK_BYTES / size_of::<T>()));
         let counter = Ulong2::from([self.counter as u64, (self.counter >> 64) as u64]);
         let arguments = Arguments::over(blocks).value(output.len() as u64);
-        let arguments = arguments.value(counter).value(self.key).writes(&mut output);
+        let arguments = arguments.borrowed(&counter).value(self.key).writes(&mut output);
         // SAFETY: the kernel writes only the output's elements.
         unsafe { kernels.launch(queue, "generate", blocks.count, arguments) }?;
         self.counter = self.counter.wrapping_add(blocks.len as u128);

@@ -1,9 +1,11 @@
-//! Reductions: each work-group reduces a run, then one group reduces their results.
+//! Reductions: each work-group reduces a run, then one group reduces their results. On the NVIDIA
+//! path that group is part of the same launch.
 
+use super::carries::Carries;
 use super::engine::{Arguments, Engine, Family, Form, Recipe};
 use super::number::{Kind, arithmetic, kind_of, ordinal};
 use super::snippet::one_element;
-use super::{Number, Operator, Snippet};
+use super::{Number, Operator, Path, Snippet};
 use crate::vector::Ulong2;
 use crate::{AsView, AsViewMut, Buffer, Element, Error, ErrorKind, Queue, Result, ResultExt};
 
@@ -101,7 +103,7 @@ pub fn dot_into<T: Number>(
     y: &impl AsView<T>,
     result: &mut impl AsViewMut<T>,
 ) -> Result<()> {
-    let product = Snippet::new(arithmetic::<T>("x", '*', "y")).input("x", x).input("y", y);
+    let product = Snippet::new(arithmetic::<T>("x", "*", "y")).input("x", x).input("y", y);
     // SAFETY: the product is defined for all values.
     unsafe { map_reduce_into(queue, product, &Operator::sum(), result) }
 }
@@ -158,7 +160,7 @@ pub unsafe fn map_reduce_into<T: Element>(
     result: &mut impl AsViewMut<T>,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { enqueue(queue, snippet, operator, "total", result) }.at_caller()
+    unsafe { enqueue(queue, snippet, operator, Answer::Total, result) }.at_caller()
 }
 
 /// Has `compute` leave one value on the device, and waits for it.
@@ -198,10 +200,18 @@ fn locate<T: Number>(
     let lesser = "((a.x < b.x) | ((a.x == b.x) & (a.y < b.y))) ? a : b";
     let lesser = Operator::<Ulong2>::built_in(lesser.into(), "(ulong2)ULONG_MAX");
     // SAFETY: the snippet is defined for all values.
-    unsafe { enqueue(queue, pair, &lesser, "total.y", result) }
+    unsafe { enqueue(queue, pair, &lesser, Answer::Position, result) }
 }
 
-/// Reduces the snippet's values to `total`, and stores the C expression `answer` in `result`.
+/// What a reduction leaves in its result.
+#[derive(PartialEq)]
+enum Answer {
+    Total,
+    /// The second half of a total that is a rank and a position.
+    Position,
+}
+
+/// Reduces the snippet's values, and stores the answer in `result`.
 ///
 /// # Safety
 ///
@@ -210,7 +220,7 @@ unsafe fn enqueue<T: Element, R: Element>(
     queue: &Queue,
     mut snippet: Snippet,
     operator: &Operator<T>,
-    answer: &str,
+    answer: Answer,
     result: &mut impl AsViewMut<R>,
 ) -> Result<()> {
     let len = snippet.len()?;
@@ -218,8 +228,18 @@ unsafe fn enqueue<T: Element, R: Element>(
     let engine = Engine::of(queue)?;
     let recipe = Recipe::new(&REDUCE, engine.tuning.reduce, &snippet, Form::Value(T::LAYOUT));
     let recipe = recipe.operator(operator).with_type("result_t", R::LAYOUT);
-    let kernels = engine.kernels(recipe.define("RESULT_OF(total)", answer))?;
+    let looks_back = engine.path == Path::Nvidia;
+    let kernels = engine.kernels(
+        recipe.define("IS_SEARCH", answer == Answer::Position).define("LOOK_BACK", looks_back),
+    )?;
     let runs = kernels.runs(len);
+    if looks_back {
+        let mut carries = Carries::by_looking_back::<T>(queue, runs)?;
+        let arguments = carries.arguments().writes(result).snippet(&mut snippet);
+        // SAFETY: there is a record for each run, and one more group to collect them.
+        unsafe { kernels.launch(queue, "reduce", runs.count + 1, arguments) }?;
+        return carries.finish(queue);
+    }
     // SAFETY: the first kernel writes a partial result for each run, and the second reads those.
     unsafe {
         let mut partials = queue.uninit::<T>(runs.count.max(1))?;

@@ -4,7 +4,7 @@ use super::carries::Carries;
 use super::engine::{Engine, Family, Form, Recipe};
 use super::snippet::same_len;
 use super::{Number, Operator, Path, Snippet};
-use crate::{AsView, AsViewMut, Element, Null, Queue, Result, ResultExt, View, ViewMut};
+use crate::{AsView, AsViewMut, Element, Queue, Result, ResultExt, View, ViewMut};
 
 static SCAN: Family = Family {
     name: "scan",
@@ -91,10 +91,9 @@ fn scan<T: Element>(
     let looks_back = engine.path == Path::Nvidia;
     let mut element = Snippet::new("x").input("x", &source);
     let recipe = Recipe::new(&SCAN, engine.tuning.scan, &element, Form::Value(T::LAYOUT));
-    let kernels =
-        engine.kernels(recipe.operator(operator).define("LOOK_BACK", u8::from(looks_back)))?;
+    let kernels = engine.kernels(recipe.operator(operator).define("LOOK_BACK", looks_back))?;
     let mut carries = if looks_back {
-        Carries::by_looking_back::<T>(queue, &kernels, len)?
+        Carries::by_looking_back::<T>(queue, kernels.tiles(len))?
     } else {
         // SAFETY: the snippet only names its element.
         unsafe { Carries::by_reducing::<T>(queue, &kernels, &mut element) }?
@@ -105,7 +104,7 @@ fn scan<T: Element>(
         carries.arguments().value(u32::from(exclusive)).value(u32::from(input.is_none()));
     let arguments = match &input {
         Some(input) => arguments.writes(&mut output).reads(input),
-        None => arguments.writes(&mut output).value(Null).value(0u64),
+        None => arguments.writes(&mut output).absent(),
     };
     // SAFETY: both arrays have `len` elements, and the kernel leaves a null input alone.
     unsafe { kernels.launch(queue, "scan", groups, arguments) }?;

@@ -127,12 +127,12 @@ impl<T: Element> Selection<'_, T> {
         let mut recipe = Recipe::new(&SELECT, engine.tuning.select, &test, Form::Condition)
             .operator(&Operator::<C>::sum())
             .with_type("element_t", T::LAYOUT)
-            .define("LOOK_BACK", u8::from(looks_back))
-            .define("PARTITION", u8::from(self.keeps_rest));
+            .define("LOOK_BACK", looks_back)
+            .define("PARTITION", self.keeps_rest);
         recipe.local_use = LocalUse { per_element: size_of::<T>(), ..Default::default() };
         let kernels = engine.kernels(recipe)?;
         let mut carries = if looks_back {
-            Carries::by_looking_back::<C>(queue, &kernels, self.input.len())?
+            Carries::by_looking_back::<C>(queue, kernels.tiles(self.input.len()))?
         } else {
             // SAFETY: the promise made for the predicate.
             unsafe { Carries::by_reducing::<C>(queue, &kernels, &mut test) }?

@@ -43,7 +43,7 @@ pub struct Snippet<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct SnippetText {
     pub code: String,
-    pub definitions: String,
+    pub definitions: Vec<String>,
     pub variables: Vec<Variable>,
 }
 
@@ -97,7 +97,7 @@ impl<'a> Snippet<'a> {
 
     /// Adds functions or macros for the code to use.
     pub fn definitions(mut self, text: &str) -> Self {
-        self.text.definitions.extend([text, "\n"]);
+        self.text.definitions.push(text.to_owned());
         self
     }
 

@@ -45,17 +45,17 @@ pub(super) struct Tuning {
 
 /// Measured on an H100.
 const NVIDIA: Tuning = Tuning {
-    map: tiling(256, 32, 1, [1, 1]),
+    map: tiling(512, 32, 1, [1, 1]),
     indexed: tiling(256, 16, 1, [1, 1]),
     random: tiling(256, 16, 1, [1, 1]),
     histogram: tiling(256, 64, 8, [1, 64]),
     local_bins: 4096,
-    reduce: tiling(256, 64, 8, [1, 256]),
-    scan: tiling(256, 128, 8, [1, 256]),
+    reduce: tiling(512, 64, 8, [1, 4]),
+    scan: tiling(256, 256, 8, [1, 256]),
     select: tiling(256, 128, 8, [1, 256]),
     sort_count: tiling(256, 64, 8, [1, 256]),
-    sort_keys: tiling(256, 128, 16, [1, 64]),
-    sort_pairs: tiling(256, 96, 16, [1, 64]),
+    sort_keys: tiling(256, 144, 16, [1, 64]),
+    sort_pairs: tiling(256, 144, 16, [1, 64]),
 };
 
 /// Sized for 32 KiB of local memory and few registers.
@@ -69,8 +69,8 @@ const PORTABLE: Tuning = Tuning {
     scan: tiling(256, 64, 16, [1, 64]),
     select: tiling(256, 64, 16, [1, 64]),
     sort_count: tiling(256, 64, 8, [1, 64]),
-    sort_keys: tiling(256, 48, 16, [1, 64]),
-    sort_pairs: tiling(256, 48, 16, [1, 64]),
+    sort_keys: tiling(256, 64, 16, [1, 64]),
+    sort_pairs: tiling(256, 64, 16, [1, 64]),
 };
 
 const CPU: Tuning = Tuning {

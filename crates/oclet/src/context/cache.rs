@@ -1,7 +1,7 @@
 //! Values of any type that are made once for a context.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex};
 
@@ -11,7 +11,7 @@ use crate::sync::lock;
 type Table<K, T> = HashMap<K, Arc<Mutex<Option<Arc<T>>>>>;
 
 #[derive(Default)]
-pub(super) struct Cache(Mutex<HashMap<TypeId, Box<dyn Any + Send>>>);
+pub(super) struct Cache(Mutex<BTreeMap<TypeId, Box<dyn Any + Send>>>);
 
 impl Cache {
     pub(super) fn get_or_make<K, T, E>(

@@ -40,6 +40,11 @@ impl Mapping {
             let raw = allocation.raw();
             // SAFETY: the range is within a live buffer.
             unsafe {
+                if let Some(address) = allocation.svm_address {
+                    let start = std::ptr::with_exposed_provenance_mut(address + offset);
+                    sys::clEnqueueSVMMap(queue, 0, flags, start, bytes, num_waits, waits, event)?;
+                    return Ok(start);
+                }
                 sys::clEnqueueMapBuffer(
                     queue, raw, 0, flags, offset, bytes, num_waits, waits, event,
                 )
@@ -86,8 +91,11 @@ impl Mapping {
         let command = Command::transfer("unmap", if self.writes { self.bytes } else { 0 });
         let unmap = || {
             // SAFETY: `start` is a live mapping of this object.
-            self.timeline.submit(command, [allocation.usage(self.writes)], unsafe {
-                enqueue!(clEnqueueUnmapMemObject(self.object, self.start))
+            self.timeline.submit(command, [allocation.usage(self.writes)], |slot| unsafe {
+                match allocation.svm_address {
+                    Some(_) => enqueue!(clEnqueueSVMUnmap(self.start))(slot),
+                    None => enqueue!(clEnqueueUnmapMemObject(self.object, self.start))(slot),
+                }
             })
         };
         // What the host wrote must not vanish unnoticed, even where nobody sees this error.
@@ -96,7 +104,8 @@ impl Mapping {
             false => error,
         })?;
         allocation.maps.fetch_sub(1, Ordering::Relaxed);
-        self.timeline.flush()
+        // What the host wrote can start moving.
+        if self.writes { self.timeline.flush() } else { Ok(()) }
     }
 }
 

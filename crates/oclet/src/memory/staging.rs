@@ -35,16 +35,17 @@ struct Store {
 }
 
 impl Store {
+    fn take_pair(&mut self, queue: &Queue) -> Option<Pair> {
+        if self.pairs.is_empty() && self.pairs_made < MOST_THREADS {
+            self.pairs.push(queue.pinned(2 * BLOCK_BYTES).ok()?);
+            self.pairs_made += 1;
+        }
+        self.pairs.pop()
+    }
+
     /// Up to `threads` pairs, and a worker for each but the first.
     fn lend(&mut self, queue: &Queue, threads: usize) -> (Vec<Pair>, Vec<Worker>) {
-        let mut take_pair = || {
-            if self.pairs.is_empty() && self.pairs_made < MOST_THREADS {
-                self.pairs.push(queue.pinned(2 * BLOCK_BYTES).ok()?);
-                self.pairs_made += 1;
-            }
-            self.pairs.pop()
-        };
-        let pairs: Vec<_> = (0..threads).map_while(|_| take_pair()).collect();
+        let pairs: Vec<_> = (0..threads).map_while(|_| self.take_pair(queue)).collect();
         let workers = (1..pairs.len()).map_while(|_| self.workers.pop().or_else(Worker::new));
         (pairs, workers.collect())
     }
@@ -81,6 +82,42 @@ pub(super) unsafe fn transfer(transfer: Transfer, host: *mut u8) -> Option<Resul
     store.pairs.append(&mut lock(&pairs));
     store.workers.append(&mut workers);
     Some(std::mem::replace(&mut lock(&outcome), Ok(())))
+}
+
+/// Passes `bytes` bytes at `host` through a pinned block, which `transfer` is given and waits for.
+/// Returns `None` if they do not fit one or none can be had.
+///
+/// NVIDIA takes twice as long over a small transfer of ordinary memory unless the call blocks.
+///
+/// # Safety
+///
+/// As for [`transfer`], and a download fills the bytes.
+pub(super) unsafe fn relay(
+    queue: &Queue,
+    direction: Direction,
+    (host, bytes): (*mut u8, usize),
+    transfer: impl FnOnce(*mut u8) -> Result<()>,
+) -> Option<Result<()>> {
+    if !queue.is_staging() || bytes > BLOCK_BYTES {
+        return None;
+    }
+    let store = queue.context().local(Mutex::<Store>::default);
+    let mut pair = lock(&store).take_pair(queue)?;
+    let block = pair.as_mut_ptr();
+    // SAFETY: the caller's promise, and the block is ours and large enough.
+    let outcome = unsafe {
+        match direction {
+            Direction::Upload => {
+                ptr::copy_nonoverlapping(host, block, bytes);
+                transfer(block)
+            }
+            Direction::Download => {
+                transfer(block).map(|()| ptr::copy_nonoverlapping(block, host, bytes))
+            }
+        }
+    };
+    lock(&store).pairs.push(pair);
+    Some(outcome)
 }
 
 struct Job<'a> {

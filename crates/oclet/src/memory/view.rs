@@ -158,8 +158,8 @@ impl<'a, T: Element> View<'a, T> {
     }
 
     /// The start of the view's buffer, as a kernel argument to read through.
-    pub fn base(&self) -> Base<Self> {
-        Base(*self)
+    pub fn base(self) -> Base<Self> {
+        Base(self)
     }
 }
 
@@ -183,8 +183,8 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 
     /// The start of the view's buffer, as a kernel argument to write through.
-    pub fn base_mut(&mut self) -> Base<ViewMut<'_, T>> {
-        Base(self.as_view_mut())
+    pub fn base(self) -> Base<Self> {
+        Base(self)
     }
 }
 

@@ -5,16 +5,36 @@
 
 use super::Runs;
 use crate::algo::snippet::{Data, Role, Snippet, bytes, bytes_mut};
-use crate::{AsView, AsViewMut, Element, KernelArg, View, ViewMut};
+use crate::{AsView, AsViewMut, Base, Element, KernelArg, Null, View, ViewMut};
 
 /// A kernel's arguments, in order.
-#[derive(Default)]
 pub(in crate::algo) struct Arguments<'a>(Vec<Argument<'a>>);
 
-enum Argument<'a> {
-    Reads(View<'a, u8>),
-    Writes(ViewMut<'a, u8>),
-    Other(Box<dyn KernelArg + 'a>),
+/// Unboxed, because a short kernel takes little longer than a few dozen allocations.
+pub(in crate::algo) enum Argument<'a> {
+    Reads(Base<View<'a, u8>>),
+    Writes(Base<ViewMut<'a, u8>>),
+    Uint(u32),
+    Ulong(u64),
+    Other(&'a dyn KernelArg),
+}
+
+impl From<u32> for Argument<'_> {
+    fn from(value: u32) -> Self {
+        Self::Uint(value)
+    }
+}
+
+impl From<u64> for Argument<'_> {
+    fn from(value: u64) -> Self {
+        Self::Ulong(value)
+    }
+}
+
+impl Default for Arguments<'_> {
+    fn default() -> Self {
+        Self(Vec::with_capacity(16))
+    }
 }
 
 impl<'a> Arguments<'a> {
@@ -23,16 +43,29 @@ impl<'a> Arguments<'a> {
         Self::default().value(runs.len as u64).value(runs.run as u64)
     }
 
-    pub(in crate::algo) fn value(self, value: impl KernelArg + 'a) -> Self {
-        self.and(Argument::Other(Box::new(value)))
+    pub(in crate::algo) fn value(mut self, value: impl Into<Argument<'a>>) -> Self {
+        self.0.push(value.into());
+        self
+    }
+
+    pub(in crate::algo) fn borrowed(self, value: &'a dyn KernelArg) -> Self {
+        self.value(Argument::Other(value))
     }
 
     pub(in crate::algo) fn reads<T: Element>(self, array: &'a impl AsView<T>) -> Self {
-        self.and(Argument::Reads(bytes(array.as_view())))
+        let view = bytes(array.as_view());
+        self.value(Argument::Reads(view.base())).value(view.offset() as u64)
     }
 
     pub(in crate::algo) fn writes<T: Element>(self, array: &'a mut impl AsViewMut<T>) -> Self {
-        self.and(Argument::Writes(bytes_mut(array.as_view_mut())))
+        let view = bytes_mut(array.as_view_mut());
+        let offset = view.offset() as u64;
+        self.value(Argument::Writes(view.base())).value(offset)
+    }
+
+    /// Stands for an array that the kernel leaves alone.
+    pub(in crate::algo) fn absent(self) -> Self {
+        self.borrowed(&Null).value(0u64)
     }
 
     /// Adds what `SNIPPET_PARAMETERS` declares: inputs, written arrays, tables, then scalars.
@@ -47,31 +80,18 @@ impl<'a> Arguments<'a> {
         variables.into_iter().fold(self, |arguments, (_, data)| match data {
             Data::Reads(view) => arguments.reads(&*view),
             Data::Writes(view) => arguments.writes(view),
-            Data::Value(value) => arguments.value(&**value as &dyn KernelArg),
+            Data::Value(value) => arguments.borrowed(&**value),
         })
     }
 
-    fn and(mut self, argument: Argument<'a>) -> Self {
-        self.0.push(argument);
-        self
-    }
-
-    pub(super) fn list(&mut self) -> Vec<Box<dyn KernelArg + '_>> {
-        let mut list = Vec::<Box<dyn KernelArg>>::with_capacity(2 * self.0.len());
-        for argument in &mut self.0 {
-            match argument {
-                Argument::Reads(view) => {
-                    list.push(Box::new(view.base()));
-                    list.push(Box::new(view.offset() as u64));
-                }
-                Argument::Writes(view) => {
-                    let offset = view.offset() as u64;
-                    list.push(Box::new(view.base_mut()));
-                    list.push(Box::new(offset));
-                }
-                Argument::Other(value) => list.push(Box::new(&**value)),
-            }
-        }
-        list
+    pub(super) fn list(&self) -> Vec<&dyn KernelArg> {
+        let erased = self.0.iter().map(|argument| match argument {
+            Argument::Reads(array) => array as &dyn KernelArg,
+            Argument::Writes(array) => array,
+            Argument::Uint(number) => number,
+            Argument::Ulong(number) => number,
+            Argument::Other(other) => *other,
+        });
+        erased.collect()
     }
 }

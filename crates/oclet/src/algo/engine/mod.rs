@@ -96,7 +96,7 @@ impl Kernels {
         queue: &Queue,
         name: &str,
         groups: usize,
-        mut arguments: Arguments,
+        arguments: Arguments,
     ) -> Result<()> {
         let Some(kernel) = self.kernels.iter().find(|kernel| kernel.name() == name) else {
             let message = format!("the driver built a program without its kernel `{name}`");

@@ -61,7 +61,7 @@ pub(in crate::algo) struct Recipe {
     pub(super) form: Form,
     pub(super) operator: Option<OperatorText>,
     pub(super) types: Vec<(&'static str, &'static Layout)>,
-    pub(super) defines: Vec<(&'static str, String)>,
+    pub(super) defines: Vec<(&'static str, usize)>,
     pub local_use: LocalUse,
 }
 
@@ -93,8 +93,8 @@ impl Recipe {
         self
     }
 
-    pub(in crate::algo) fn define(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.defines.push((name, value.to_string()));
+    pub(in crate::algo) fn define(mut self, name: &'static str, value: impl Into<usize>) -> Self {
+        self.defines.push((name, value.into()));
         self
     }
 

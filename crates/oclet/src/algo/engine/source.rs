@@ -28,6 +28,7 @@ const BLOCKS: &[(&str, &str)] = blocks![
     "reduce_tiles.cl",
     "sort_look_back.cl",
     "sort_rank.cl",
+    "sort_rank_hopefully.cl",
     "tile.cl",
     "tile_scan.cl",
     "warp.cl",
@@ -71,14 +72,13 @@ fn add_operator(
     types: &mut Declarations,
 ) -> ProgramBuilder {
     let opening = format!(
-        "typedef {} oclet_value;\n\
-         {INLINE} oclet_value oclet_identity(void) {{ {} }}\n\
+        "{INLINE} oclet_value oclet_identity(void) {{ {} }}\n\
          {INLINE} oclet_value oclet_combine(oclet_value a, oclet_value b) {{ return (",
-        types.name(operator.value),
         operator.identity
     );
     builder
-        .source("operator definitions", &operator.definitions)
+        .source("<operator type>", format!("typedef {} oclet_value;", types.name(operator.value)))
+        .source("operator definitions", operator.definitions.join("\n"))
         .source("<before the operator>", opening)
         .source("operator", &operator.code)
         .source("<after the operator>", "); }")
@@ -135,7 +135,7 @@ fn add_snippet(
     let opening =
         format!("{INLINE} {result} oclet_mapped(const ulong i{list}) {{ {loads}{opening}");
     builder
-        .source("snippet definitions", &recipe.snippet.definitions)
+        .source("snippet definitions", recipe.snippet.definitions.join("\n"))
         .source("<before the snippet>", opening)
         .source("snippet", &recipe.snippet.code)
         .source("<after the snippet>", closing + " }")

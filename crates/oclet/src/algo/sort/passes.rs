@@ -172,7 +172,7 @@ impl Sort<'_, '_> {
             Recipe::new(family, tiling, &keys, Form::Statements)
                 .operator(&Operator::<C>::sum())
                 .with_type("key_t", key)
-                .define("LOOK_BACK", u8::from(looks_back))
+                .define("LOOK_BACK", looks_back)
         };
         let count = engine.kernels(recipe(&COUNT, engine.tuning.sort_count))?;
 
@@ -188,11 +188,11 @@ impl Sort<'_, '_> {
             Some(values) => {
                 let is_staged = values.size <= LARGEST_STAGED;
                 let staged_size = if is_staged { values.size } else { 0 };
-                local_use.per_element = key.size().max(staged_size) + size_of::<u16>();
+                local_use.per_element = key.size().max(staged_size);
                 recipe(&SCATTER, engine.tuning.sort_pairs)
                     .with_type("PAYLOAD_WORD", values.word())
                     .define("PAYLOAD_WORDS", values.size / values.word().size())
-                    .define("STAGE_PAYLOAD", u8::from(is_staged))
+                    .define("STAGE_PAYLOAD", is_staged)
             }
         };
         scatter.local_use = local_use;

@@ -1,13 +1,11 @@
 //! Moves pixels between images, buffers and the host.
 
-use std::ffi::c_void;
-
 use super::markers::Pixel;
 use super::{Area, Region, RegionMut, Texture};
-use crate::memory::Span;
 use crate::memory::transfer::{Direction, reserve};
+use crate::memory::{Span, staging};
 use crate::queue::enqueue;
-use crate::{AsView, AsViewMut, Error, ImageKind, Queue, Result, ResultExt};
+use crate::{AsView, AsViewMut, Error, ImageKind, Queue, Result, ResultExt, ViewMut};
 
 impl Queue {
     /// Copies `source`, packed row by row, to an image or a region, and waits for it.
@@ -103,23 +101,29 @@ impl Queue {
     ///
     /// `host` has `area.bytes()` bytes. Nobody writes them during the call, and for a download
     /// they are writable and nobody reads them.
-    unsafe fn transfer_image(&self, way: Direction, area: Area, host: *mut c_void) -> Result<()> {
+    unsafe fn transfer_image(&self, way: Direction, area: Area, host: *mut u8) -> Result<()> {
         let writes = way == Direction::Upload;
         let name = if writes { "upload_image" } else { "download_image" };
         let Some(command) = area.command(self, name)? else { return Ok(()) };
         let (image, origin, size) = (area.texture.raw(), area.origin.as_ptr(), area.size.as_ptr());
         let (timeline, usage) = (self.timeline(), [area.texture.usage(writes)]);
-        // SAFETY: the area is within the image, and the caller vouches for `host` until the wait.
-        let event = unsafe {
-            if writes {
-                let write = enqueue!(clEnqueueWriteImage(image, 0, origin, size, 0, 0, host));
-                timeline.submit_with_event(command, usage, write)
-            } else {
-                let read = enqueue!(clEnqueueReadImage(image, 0, origin, size, 0, 0, host));
-                timeline.submit_with_event(command, usage, read)
-            }
+        let transfer = |host: *mut u8| {
+            let host: *mut std::ffi::c_void = host.cast();
+            // SAFETY: the area is within the image, and `host` holds it until the wait.
+            let event = unsafe {
+                if writes {
+                    let write = enqueue!(clEnqueueWriteImage(image, 0, origin, size, 0, 0, host));
+                    timeline.submit_with_event(command, usage, write)
+                } else {
+                    let read = enqueue!(clEnqueueReadImage(image, 0, origin, size, 0, 0, host));
+                    timeline.submit_with_event(command, usage, read)
+                }
+            };
+            event?.wait()
         };
-        event?.wait()
+        // SAFETY: the caller's promise.
+        unsafe { staging::relay(self, way, (host, area.bytes()), transfer) }
+            .unwrap_or_else(|| transfer(host))
     }
 
     fn fill_area(&self, area: Area, color: [f64; 4]) -> Result<()> {
@@ -130,7 +134,9 @@ impl Queue {
             )));
         };
         let Some(command) = area.command(self, "fill_image")? else { return Ok(()) };
-        if self.device().vendor_key() == "pocl" && let Some(span) = area.as_span() {
+        if self.device().vendor_key() == "pocl"
+            && let Some(span) = area.as_span()
+        {
             // PoCL 3 crashes on filling an image in a buffer, so let it encode the colour elsewhere.
             let pixel = Texture::new(self, ImageKind::Image1d, [1; 3], format, None)?;
             self.fill_area(Area::whole(&pixel), color)?;
@@ -202,6 +208,9 @@ impl Queue {
             Some(pixels) => return self.copy_span(pixels, span),
             None => {}
         }
+        if area.texture.kind == ImageKind::Image1dArray && self.device().vendor_key() == "nvidia" {
+            return self.exchange_through_host(way, area, span);
+        }
         let usages = [area.texture.usage(to_image), buffer.usage(!to_image)];
         let (image, origin, size) = (area.texture.raw(), area.origin.as_ptr(), area.size.as_ptr());
         let (buffer, offset) = (buffer.raw(), span.offset);
@@ -217,5 +226,19 @@ impl Queue {
                 self.timeline().submit(command, usages, copy)
             }
         }
+    }
+
+    /// NVIDIA copies only the first layer of a 1-D array to or from a buffer.
+    fn exchange_through_host(&self, way: Direction, area: Area, span: Span) -> Result<()> {
+        let (mut array, mut bytes) = (ViewMut::<u8>::new(span), vec![0; span.bytes]);
+        if way == Direction::Upload {
+            self.download_into(&array, &mut bytes)?;
+        }
+        // SAFETY: the vector is ours, and as long as the area.
+        unsafe { self.transfer_image(way, area, bytes.as_mut_ptr()) }?;
+        if way == Direction::Download {
+            self.upload_into(&bytes, &mut array)?;
+        }
+        Ok(())
     }
 }

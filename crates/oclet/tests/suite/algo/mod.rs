@@ -1,5 +1,6 @@
 //! The algorithms, on every path that the device can run.
 
+mod compound;
 mod histogram;
 mod indexed;
 mod limits;

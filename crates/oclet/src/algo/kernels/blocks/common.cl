@@ -49,10 +49,21 @@
 #define PASS_WHOLE(name, type, wide) , name
 #define SHARED_ARGUMENTS TABLES(PASS_WHOLE) SCALARS(PASS_WHOLE)
 
+// What a kernel passes on to a function that has SNIPPET_PARAMETERS.
+#define PASS_PAIR(name, type, wide) , name##_base, name##_offset
+#define SNIPPET_ARGUMENTS INPUTS(PASS_PAIR) OUTPUTS(PASS_PAIR) TABLES(PASS_PAIR) SCALARS(PASS_WHOLE)
+
 // Group g takes the g-th run of `run` consecutive elements.
 INLINE ulong run_start(ulong run) { return GROUP_ID * run; }
 INLINE ulong run_end(ulong run, ulong len) { return min(run_start(run) + run, len); }
 
-// What scans and selections start with (carries.rs). With LOOK_BACK each group has one tile, and
-// `carries` holds records for look_back.cl. Otherwise it holds what `scan_partials` left.
+// A search reduces pairs of a rank and a position, and only the position is wanted.
+#if IS_SEARCH
+#define RESULT_OF(total) (total).y
+#else
+#define RESULT_OF(total) (total)
+#endif
+
+// The first parameters of a kernel whose groups need earlier groups' totals (carries.rs). With
+// LOOK_BACK `carries` holds records for look_back.cl, and otherwise what `scan_partials` left.
 #define CARRY_PARAMETERS ulong len, ulong run WRITES(carries), uint epoch

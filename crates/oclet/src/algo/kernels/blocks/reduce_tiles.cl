@@ -3,15 +3,15 @@
 #include "tile.cl"
 #include "tile_scan.cl"
 
-// Reduces the snippet's values over each group's run to partials[group].
-KERNEL reduce_runs(ulong len, ulong run WRITES(partials) SNIPPET_PARAMETERS) {
-    SNIPPET_POINTERS
-    WRITER(partials, value_t)
 #if COMMUTATIVE
-    local group_space space;
+typedef group_space reduce_space;
 #else
-    local tile_space space;
+typedef tile_space reduce_space;
 #endif
+
+// The total of the snippet's values over the group's run.
+INLINE value_t reduce_run(local reduce_space *space, ulong len, ulong run SNIPPET_PARAMETERS) {
+    SNIPPET_POINTERS
     value_t total = identity();
 
     for (ulong start = run_start(run); start < run_end(run, len); start += TILE) {
@@ -31,13 +31,23 @@ KERNEL reduce_runs(ulong len, ulong run WRITES(partials) SNIPPET_PARAMETERS) {
             packets[0] = combine(packets[0], packets[row]);
         total = combine(total, packets[0]);
 #else
-        total = combine(total, tile_scan(packets, &space));
+        total = combine(total, tile_scan(packets, space));
         SYNC_GROUP();
 #endif
     }
 
 #if COMMUTATIVE
-    group_scan(total, &total, &space);
+    group_scan(total, &total, space);
 #endif
+    return total;
+}
+
+#if !LOOK_BACK
+// Reduces each group's run to partials[group].
+KERNEL reduce_runs(ulong len, ulong run WRITES(partials) SNIPPET_PARAMETERS) {
+    WRITER(partials, value_t)
+    local reduce_space space;
+    value_t total = reduce_run(&space, len, run SNIPPET_ARGUMENTS);
     if (ITEM == 0) partials[GROUP_ID] = total;
 }
+#endif

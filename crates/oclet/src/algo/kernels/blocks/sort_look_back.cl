@@ -1,14 +1,13 @@
 // Tells each tile where its keys of each digit go, within the launch that moves them (one-sweep
 // radix sort). Work-item d looks after digit d.
 //
-// `counts` holds a total for each pass and digit, then a status word for each tile and digit: a count of 30
-// bits and two flags. The parity flag alternates from pass to pass, so the words that one pass
-// leaves behind read as empty in the next, and are cleared only once per sort.
+// `counts` holds a total for each pass and digit, then a status word for each tile and digit:
+// a count of 30 bits and two flags. The parity flag alternates from pass to pass, so the words that
+// one pass leaves behind read as empty in the next, and are cleared only once per sort.
 #pragma once
 #include "digits.cl"
 #include "group_scan.cl"
 
-#define WINDOW 4
 #define ODD_PASS (1u << 31)
 #define RUNNING (1u << 30)
 #define COUNT_MASK (RUNNING - 1)
@@ -35,20 +34,11 @@ INLINE uint announce_digit(uint count, uint shift, global uint *counts,
 // Returns the place in the output of this tile's first key with this digit. Not for the first tile.
 INLINE uint look_back_digit(uint count, uint shift, global uint *counts) {
     uint parity = parity_of(shift), before = 0;
-    int tile = GROUP_ID - 1;
-    for (bool done = false; !done;) {
-        // Fetch several tiles' words at once: the walk is bound by latency.
-        uint words[WINDOW];
-        UNROLL for (int w = 0; w < WINDOW; w++) words[w] = *status_of(counts, max(tile - w, 0));
-        bool usable = true;
-        UNROLL for (int w = 0; w < WINDOW; w++) {
-            usable &= !done & ((words[w] & ODD_PASS) == parity);
-            if (usable) {
-                before += words[w] & COUNT_MASK;
-                done = words[w] & RUNNING;
-                tile--;
-            }
-        }
+    // Fetching several tiles' words at once only adds traffic, and is slower.
+    for (uint tile = GROUP_ID - 1, word = 0; !(word & RUNNING); tile--) {
+        do word = *status_of(counts, tile);
+        while ((word & ODD_PASS) != parity);
+        before += word & COUNT_MASK;
     }
     *status_of(counts, GROUP_ID) = parity | RUNNING | (before + count);
     return before;

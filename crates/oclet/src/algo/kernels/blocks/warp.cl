@@ -22,6 +22,16 @@ INLINE uint matching_lanes(uint word) {
     return lanes;
 }
 
+// The lanes whose word agrees with this one's in `bit`, a power of two.
+INLINE uint agreeing_lanes(uint word, uint bit) {
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                     "  vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+                     : "=r"(lanes)
+                     : "r"(word), "r"(bit));
+    return lanes;
+}
+
 INLINE uint word_of_lane(uint word, uint lane) {
     uint result;
     __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(result) : "r"(word), "r"(lane));

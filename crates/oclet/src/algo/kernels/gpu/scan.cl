@@ -24,13 +24,14 @@ KERNEL scan(CARRY_PARAMETERS, uint exclusive, uint in_place WRITES(output) SNIPP
     for (ulong start = run_start(run); start < run_end(run, len); start += TILE)
 #endif
     {
-        // Phase 1: load the tile and total each packet.
+        // Phase 1: load the tile and total each packet. Each phase has an array of its own,
+        // because NVIDIA's compiler loses structs when one array is scanned in place.
         uint count = tile_len(start, len);
         LOAD_INPUTS()
-        value_t packets[PACKETS];
+        value_t items[ITEMS], packets[PACKETS], in_tile[ITEMS], results[ITEMS];
         UNROLL for (uint k = 0; k < ITEMS; k++) {
-            if (!holds(k, count)) in0_tile[k] = identity();
-            packets[k / PACK] = k % PACK ? combine(packets[k / PACK], in0_tile[k]) : in0_tile[k];
+            items[k] = MAPPED_OR(identity());
+            packets[k / PACK] = k % PACK ? combine(packets[k / PACK], items[k]) : items[k];
         }
 
         // Phase 2: find what comes before each packet in the tile, and scan within the packets.
@@ -38,10 +39,13 @@ KERNEL scan(CARRY_PARAMETERS, uint exclusive, uint in_place WRITES(output) SNIPP
 #if LOOK_BACK
         start_look_back(total, neighbours);
 #endif
-        UNROLL for (uint k = 0; k < ITEMS; k++) {
-            value_t before = packets[k / PACK];
-            packets[k / PACK] = combine(before, in0_tile[k]);
-            in0_tile[k] = exclusive ? before : packets[k / PACK];
+        UNROLL for (uint row = 0; row < PACKETS; row++) {
+            value_t running = packets[row];
+            UNROLL for (uint k = row * PACK; k < (row + 1) * PACK; k++) {
+                value_t before = running;
+                running = combine(before, items[k]);
+                in_tile[k] = exclusive ? before : running;
+            }
         }
         SYNC_GROUP();
 
@@ -52,7 +56,7 @@ KERNEL scan(CARRY_PARAMETERS, uint exclusive, uint in_place WRITES(output) SNIPP
         value_t carry = combine(earlier_runs, earlier_tiles);
         earlier_tiles = combine(earlier_tiles, total);
 #endif
-        UNROLL for (uint k = 0; k < ITEMS; k++) in0_tile[k] = combine(carry, in0_tile[k]);
-        store_in0(in0_tile, output + start, count);
+        UNROLL for (uint k = 0; k < ITEMS; k++) results[k] = combine(carry, in_tile[k]);
+        store_in0(results, output + start, count);
     }
 }

@@ -6,8 +6,11 @@
 #include "blocks/sort_look_back.cl"
 #endif
 
-#define EARLY 0
-#define PREFETCH 1
+// Only bare keys show by themselves whether they were ranked stably.
+#if NVIDIA && !defined(PAYLOAD_WORD)
+#define HOPEFUL
+#include "blocks/sort_rank_hopefully.cl"
+#endif
 
 // How many consecutive digits each work-item looks after.
 #define OWNED (DIGITS / GROUP)
@@ -24,38 +27,58 @@ INLINE void load_keys(key_t *keys, global const key_t *from, uint count ORDER_PA
     UNROLL for (uint k = 0; k < ITEMS; k++) keys[k] = ENCODE(keys[k]);
 }
 
-// Writes the staged keys, and notes where each went.
-INLINE void write_keys(global key_t *to, value_t *targets, uint count, uint shift,
+// Writes the staged keys, and notes the digit of each.
+INLINE void write_keys(bool is_whole, global key_t *to, uint *digits, uint count, uint shift,
                        local sort_space *space ORDER_PARAMETERS) {
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         uint place = k * GROUP + ITEM;
         key_t key = space->staged.keys[place];
-        targets[k] = space->displacement[digit_of(key, shift)] + place;
-        if (is_below(ITEM, k * GROUP, count)) to[targets[k]] = DECODE(key);
+        uint digit = digit_of(key, shift);
+        put_packed(digits, DIGIT_BITS, k, digit);
+        value_t target = space->displacement[digit] + place;
+        if (is_whole || is_below(ITEM, k * GROUP, count)) to[target] = DECODE(key);
     }
 }
 
-#ifdef PAYLOAD_WORD
-// Sends each payload after its key. Small ones pass through local memory, in place of the keys,
-// so that they are read in order.
-INLINE void move_payloads(global const payload_t *from, global payload_t *to,
-                          const value_t *targets, uint count, local sort_space *space) {
 #if STAGE_PAYLOAD
-    payload_t payloads[ITEMS];
-    from += ITEM;
+
+INLINE void load_payloads(bool is_whole, payload_t *payloads, global const payload_t *from,
+                          uint count) {
+    from += key_slot(0);
     UNROLL for (uint k = 0; k < ITEMS; k++)
-        if (is_below(ITEM, k * GROUP, count)) payloads[k] = from[k * GROUP];
-    SYNC_GROUP();
-    UNROLL for (uint k = 0; k < ITEMS; k++) space->staged.payloads[k * GROUP + ITEM] = payloads[k];
-    SYNC_GROUP();
-    local const payload_t *source = space->staged.payloads;
-#else
-    global const payload_t *source = from;
-#endif
-    UNROLL for (uint k = 0; k < ITEMS; k++)
-        if (is_below(ITEM, k * GROUP, count))
-            to[targets[k]] = source[space->origin[k * GROUP + ITEM]];
+        if (is_whole || is_below(key_slot(0), k * TEAM, count)) payloads[k] = from[k * TEAM];
 }
+
+// Small payloads follow their keys through local memory, so that they are written in runs too.
+INLINE void stage_payloads(const payload_t *payloads, const uint *places, local sort_space *space) {
+    SYNC_GROUP();
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        space->staged.payloads[get_packed(places, PLACE_BITS, k)] = payloads[k];
+    SYNC_GROUP();
+}
+
+INLINE void write_payloads(bool is_whole, global payload_t *to, const uint *digits, uint count,
+                           local sort_space *space) {
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        uint place = k * GROUP + ITEM;
+        value_t target = space->displacement[get_packed(digits, DIGIT_BITS, k)] + place;
+        payload_t payload = space->staged.payloads[place];
+        if (is_whole || is_below(ITEM, k * GROUP, count)) to[target] = payload;
+    }
+}
+
+#elif defined(PAYLOAD_WORD)
+
+// Large payloads go straight to their place.
+INLINE void move_payloads(global const payload_t *from, global payload_t *to, const uint *places,
+                          uint count, uint shift, local sort_space *space) {
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        uint place = get_packed(places, PLACE_BITS, k);
+        value_t target = space->displacement[digit_of(space->staged.keys[place], shift)] + place;
+        if (key_slot(k) < count) to[target] = from[key_slot(k)];
+    }
+}
+
 #endif
 
 // With look-back each group has one tile. Otherwise each has a run of tiles, and
@@ -80,9 +103,6 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
         uint count = tile_len(start, len);
         key_t keys[ITEMS];
         load_keys(keys, keys_in + start, count ORDER_ARGUMENTS);
-#if defined(PAYLOAD_WORD) && NVIDIA && PREFETCH
-        if (ITEM * 128 < count * sizeof(payload_t)) __asm__ volatile("prefetch.global.L2 [%0];" :: "l"((global const char*)(payloads_in + start) + ITEM * 128));
-#endif
         for (uint d = 0; d < DIGITS / TEAM; d++) {
             space.next[TEAM_ID][d * TEAM + MEMBER] = 0;
 #if !NVIDIA
@@ -117,20 +137,21 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
         SYNC_GROUP();
 
         // Phase 3: sort the tile into local memory.
-#if LOOK_BACK && EARLY == 1
-        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, counts);
-#endif
-        rank_tile(keys, count, shift, &space);
-#if LOOK_BACK && EARLY == 2
-        if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, counts);
-#endif
+        uint places[PACKED_WORDS(PLACE_BITS)] = {0};
 #if NVIDIA
+        // Working the digits out afresh is cheaper than the registers that would keep them.
+        shift = opaque(shift);
+#endif
+#ifdef HOPEFUL
+        rank_tile_hopefully(keys, count, shift, &space);
         SYNC_GROUP();
         bool disorder = finds_disorder(shift, &space);
+#else
+        rank_tile(keys, places, shift, &space);
 #endif
 
         // Phase 4: find where each digit's keys go in the output.
-#if LOOK_BACK && !EARLY
+#if LOOK_BACK
         if (GROUP_ID > 0) output_place[0] = look_back_digit(owned_count, shift, counts);
 #endif
         for (uint d = 0, place = first_place; d < OWNED; d++) {
@@ -138,20 +159,23 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
             output_place[d] += digit_count[d];
             place += digit_count[d];
         }
-#if NVIDIA
-        if (any_in_group(disorder)) {
-            rank_again(keys_in + start, shift, &space ORDER_ARGUMENTS);
-        }
+#ifdef HOPEFUL
+        if (any_in_group(disorder))
+            rank_again(keys_in + start, count, first_place, shift, &space ORDER_ARGUMENTS);
 #else
         SYNC_GROUP();
 #endif
 
         // Phase 5: write the keys, then their payloads.
-        value_t targets[ITEMS];
-        write_keys(keys_out, targets, count, shift, &space ORDER_ARGUMENTS);
-#ifdef PAYLOAD_WORD
-        move_payloads(payloads_in + start, payloads_out,
-                      targets, count, &space);
+        uint digits[PACKED_WORDS(DIGIT_BITS)] = {0};
+        BY_WHOLENESS(write_keys, keys_out, digits, count, shift, &space ORDER_ARGUMENTS);
+#if STAGE_PAYLOAD
+        payload_t payloads[ITEMS];
+        BY_WHOLENESS(load_payloads, payloads, payloads_in + start, count);
+        stage_payloads(payloads, places, &space);
+        BY_WHOLENESS(write_payloads, payloads_out, digits, count, &space);
+#elif defined(PAYLOAD_WORD)
+        move_payloads(payloads_in + start, payloads_out, places, count, shift, &space);
 #endif
     }
 }
