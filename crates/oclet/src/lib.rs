@@ -1,7 +1,37 @@
-//! OpenCL for Rust.
+//! OpenCL with checked kernels, sound memory, device locks and algorithms at CUDA speed.
+//!
+//! ```
+//! use oclet::{Device, Queue, algo};
+//!
+//! oclet::kernels! {
+//!     struct Math = source("kernel void square(global int* x) {
+//!         x[get_global_id(0)] *= x[get_global_id(0)];
+//!     }");
+//!     fn square(x: &mut [i32]);
+//! }
+//!
+//! let queue = Queue::new(&Device::best()?)?;
+//! let mut x = queue.upload(&[3, -1, 2])?;
+//! // SAFETY: there is one work-item for each element.
+//! unsafe { Math::build(&queue)?.square(&mut x).launch(&queue, 3)? };
+//! algo::sort(&queue, &mut x)?;
+//! assert_eq!(queue.download(&x)?, [1, 4, 9]);
+//! # oclet::Result::<()>::Ok(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Find, choose and lock a device | [`Device`], [`Selector`], [`Lease`] |
+//! | Move data | [`Queue`], [`Buffer`], [`Mirror`], [`Image`], [`Svm`] |
+//! | Run your own kernels | [`kernels!`], [`Program`], [`NdRange`] |
+//! | Sort, scan, reduce and map | [`algo`] |
+//! | See where the time goes | [`Profile`] |
+//! | Work with other OpenCL code | [`Queue::lend`], [`raw`] |
+//!
+//! OpenCL is loaded at run time, so building needs no SDK. `unsafe` marks only code and handles
+//! that oclet cannot check. The features `half`, `num-complex` and `ndarray` add those crates' types.
 
 // Each module uses only those listed above it.
-#[allow(dead_code, unused_imports)]
 mod sys;
 
 mod error;

@@ -50,6 +50,12 @@ pub(crate) unsafe fn intercept(name: &'static str, arguments: &[usize]) -> usize
                 store(call.last(1), size);
                 result
             }
+            Some(Effect::Shorten) => {
+                const SIZE: usize = 4;
+                let mut arguments = arguments.to_vec();
+                arguments[SIZE] -= 1;
+                perform(Call { name, arguments: &arguments })
+            }
             Some(Effect::Delay(milliseconds)) => {
                 std::thread::sleep(Duration::from_millis(milliseconds));
                 perform(call)

@@ -50,6 +50,8 @@ pub enum Effect {
     Answer(Vec<u8>),
     /// A query claims that its answer has this size.
     Size(usize),
+    /// A read or write of a buffer leaves out its last byte.
+    Shorten,
     /// It starts this many milliseconds late.
     Delay(u64),
     /// It ends the process with a signal.

@@ -67,9 +67,9 @@ fn attributes(source: &SourceOptions) -> Outcome<String> {
 fn declaration(signature: &Signature, name: &str, types: &mut Types) -> Outcome<String> {
     // The prelude's variants would be patterns, not names.
     let mut scope = Scope::without(&["Err", "None", "Ok", "Some"]);
-    let parameters = signature.parameters().iter().map(|parameter| {
-        Ok(format!("{}: {}", scope.claim(parameter.name()), types.declare(parameter)?))
-    });
+    let names = scope.claim_all(signature.parameters().iter().map(|parameter| parameter.name()));
+    let parameters = (names.iter().zip(signature.parameters()))
+        .map(|(name, parameter)| Ok(format!("{name}: {}", types.declare(parameter)?)));
     let parameters = parameters.collect::<Outcome<Vec<_>>>()?;
     let mut text = format!("    fn {name}({});\n", parameters.join(", "));
     if text.len() > WIDTH {

@@ -20,12 +20,20 @@ impl Scope {
 
     /// The name, or one near it that is free.
     pub fn claim(&mut self, name: &str) -> String {
-        let is_foreign = |c: char| c != '_' && !unicode_ident::is_xid_continue(c);
         let stem = name.replace(is_foreign, "_");
         let others = (2..).map(|number| format!("{stem}_{number}"));
         let mut choices = [stem.clone(), format!("{stem}_")].into_iter().chain(others);
         let free = choices.find(|choice| self.0.insert(choice.clone())).unwrap_or_default();
         if KEYWORDS.split(' ').any(|keyword| keyword == free) { format!("r#{free}") } else { free }
+    }
+
+    /// Claims each name. One that has to change does not become another of them.
+    pub fn claim_all<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let mut names: Vec<_> = names.enumerate().collect();
+        names.sort_by_key(|(_, name)| self.0.contains(*name) || name.contains(is_foreign));
+        let mut claimed: Vec<_> = names.iter().map(|(at, name)| (at, self.claim(name))).collect();
+        claimed.sort();
+        claimed.into_iter().map(|(_, identifier)| identifier).collect()
     }
 
     /// Like [`claim`](Self::claim), in the style of Rust's types: `GridCell` for `grid_cell`.
@@ -42,6 +50,10 @@ impl Scope {
         let name: String = name.split(|c: char| !c.is_alphanumeric()).map(capitalise).collect();
         self.claim(&if name.starts_with(char::is_alphabetic) { name } else { format!("Cl{name}") })
     }
+}
+
+fn is_foreign(letter: char) -> bool {
+    letter != '_' && !unicode_ident::is_xid_continue(letter)
 }
 
 /// Whether an identifier is no longer the name that it was made from.

@@ -8,20 +8,28 @@ use super::{Stamps, Timeline, Usage, watch};
 
 /// Drops `resource` once the commands so far on all of `queues` have ended, without blocking.
 ///
-/// It is leaked if one of them fails, because the commands before a failure may still be running.
+/// It is leaked if there is no thread to wait on.
 pub(crate) fn drop_after<T: Send + Sync + 'static>(queues: Vec<Arc<Timeline>>, resource: T) {
     if queues.is_empty() {
         return;
     }
     let resource = Arc::new(resource);
     for queue in queues {
-        let share = ManuallyDrop::new(resource.clone());
-        let give_back = move |outcome: crate::Result<()>| {
-            if outcome.is_ok() {
-                drop(ManuallyDrop::into_inner(share));
+        let (share, end) = (ManuallyDrop::new(resource.clone()), queue.marker());
+        let give_back = move |has_ended: bool| {
+            if has_ended {
+                return drop(ManuallyDrop::into_inner(share));
             }
+            // The commands before a failure may still be running.
+            let _ = std::thread::Builder::new().name("oclet-events".into()).spawn(move || {
+                queue.outlast();
+                drop(ManuallyDrop::into_inner(share));
+            });
         };
-        let _ = queue.marker().and_then(|end| watch(&end, Box::new(give_back)));
+        match end {
+            Ok(end) => drop(watch(&end, Box::new(|outcome| give_back(outcome.is_ok())))),
+            Err(_) => give_back(false),
+        }
     }
 }
 

@@ -345,8 +345,7 @@ impl Timeline {
         let _ = self.flush();
         let outcome = signal.wait();
         if let Err(WaitError::Driver(_)) = outcome {
-            // SAFETY: the queue is live. This is the last means to outlast the command.
-            let _ = unsafe { sys::clFinish(self.raw()) };
+            self.outlast();
         }
         self.confirm(count)?;
         match outcome {
@@ -354,6 +353,13 @@ impl Timeline {
             Err(error) => return Err(self.give_up(error.into())),
         }
         Ok(())
+    }
+
+    /// The last means to wait for the commands so far. A driver that keeps refusing has lost its
+    /// device, and runs nothing.
+    pub(super) fn outlast(&self) {
+        // SAFETY: the queue is live.
+        (0..3).find(|_| unsafe { sys::clFinish(self.raw()) }.is_ok());
     }
 
     pub(crate) fn finish(self: &Arc<Self>) -> Result<()> {

@@ -64,7 +64,11 @@ impl Selector {
 
     /// Whether every term holds for the device.
     pub fn matches(&self, device: &Device) -> bool {
-        self.terms.iter().all(|term| term.holds_for(device))
+        self.test(device).unwrap_or(false)
+    }
+
+    fn test(&self, device: &Device) -> Result<bool> {
+        self.terms.iter().try_fold(true, |so_far, term| Ok(so_far && term.holds_for(device)?))
     }
 
     /// The matching devices, best first.
@@ -74,9 +78,17 @@ impl Selector {
     #[track_caller]
     pub fn devices(&self) -> Result<Vec<Device>> {
         let mut devices = Device::all()?;
-        devices.retain(|device| self.matches(device));
+        // A device that does not answer is passed over, but may be why nothing matches.
+        let mut failure = None;
+        devices.retain(|device| self.test(device).map_err(|e| failure = Some(e)).unwrap_or(false));
         if devices.is_empty() {
-            return Err(Error::new(ErrorKind::NoDevice, self.explain_no_match()?));
+            let error = Error::new(ErrorKind::NoDevice, self.explain_no_match()?);
+            return Err(match failure.as_ref().and_then(|cause| Some((cause, cause.call()?))) {
+                Some((cause, call)) => {
+                    error.with_call(call, cause.status()).with_details(cause.message())
+                }
+                None => error,
+            });
         }
         devices.sort_by_cached_key(merit);
         Ok(devices)

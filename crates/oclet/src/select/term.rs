@@ -63,18 +63,18 @@ impl Term {
     }
 
     /// A query that the driver refuses counts as a capability that the device lacks.
-    pub(super) fn holds_for(&self, candidate: &Device) -> bool {
-        match self {
+    pub(super) fn holds_for(&self, candidate: &Device) -> crate::Result<bool> {
+        Ok(match self {
             Self::Id { platform, device } => {
                 (candidate.id().platform(), candidate.id().device()) == (*platform, *device)
             }
-            Self::Type(kind) => candidate.device_type().is_ok_and(|own| own.contains(*kind)),
+            Self::Type(kind) => candidate.device_type()?.contains(*kind),
             Self::Vendor(key) => candidate.vendor_key() == key,
             Self::Fp64 => {
                 candidate.has_extension("cl_khr_fp64")
                     || candidate.double_fp_config().is_ok_and(|config| !config.is_empty())
             }
-            Self::Images => candidate.image_support().unwrap_or(false),
+            Self::Images => candidate.limits().has_images,
             Self::Extension(name) => {
                 candidate.has_extension(name) || candidate.platform().has_extension(name)
             }
@@ -85,7 +85,7 @@ impl Term {
             Self::Name(part) => [candidate.label(), &candidate.platform().to_string()]
                 .iter()
                 .any(|name| name.to_lowercase().contains(part)),
-        }
+        })
     }
 }
 

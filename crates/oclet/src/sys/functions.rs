@@ -125,7 +125,6 @@ functions! {
         clBuildProgram(program: cl_program, num_devices: cl_uint, device_list: *const cl_device_id, options: *const c_char, pfn_notify: Callback, user_data: *mut c_void);
         clGetProgramInfo(program: cl_program, name: cl_program_info, size: usize, value: *mut c_void, size_ret: *mut usize);
         clGetProgramBuildInfo(program: cl_program, device: cl_device_id, name: cl_program_build_info, size: usize, value: *mut c_void, size_ret: *mut usize);
-        clCreateKernelsInProgram(program: cl_program, num_kernels: cl_uint, kernels: *mut cl_kernel, num_kernels_ret: *mut cl_uint);
         clRetainKernel(kernel: cl_kernel);
         clReleaseKernel(kernel: cl_kernel);
         clSetKernelArg(kernel: cl_kernel, arg_index: cl_uint, arg_size: usize, arg_value: *const c_void);
@@ -167,16 +166,12 @@ functions! {
         clGetPipeInfo(pipe: cl_mem, name: cl_pipe_info, size: usize, value: *mut c_void, size_ret: *mut usize);
         clSetKernelArgSVMPointer(kernel: cl_kernel, arg_index: cl_uint, arg_value: *const c_void);
         clSetKernelExecInfo(kernel: cl_kernel, name: cl_kernel_exec_info, size: usize, value: *const c_void);
-        clEnqueueSVMFree(queue: cl_command_queue, num_svm_pointers: cl_uint, svm_pointers: *const *const c_void, pfn_free_func: Option<unsafe extern "system" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void)>, user_data: *mut c_void, num_waits: cl_uint, waits: *const cl_event, event: *mut cl_event);
-        clEnqueueSVMMemcpy(queue: cl_command_queue, blocking_copy: cl_bool, dst_ptr: *mut c_void, src_ptr: *const c_void, size: usize, num_waits: cl_uint, waits: *const cl_event, event: *mut cl_event);
-        clEnqueueSVMMemFill(queue: cl_command_queue, svm_ptr: *mut c_void, pattern: *const c_void, pattern_size: usize, size: usize, num_waits: cl_uint, waits: *const cl_event, event: *mut cl_event);
         clEnqueueSVMMap(queue: cl_command_queue, blocking_map: cl_bool, flags: cl_map_flags, svm_ptr: *mut c_void, size: usize, num_waits: cl_uint, waits: *const cl_event, event: *mut cl_event);
         clEnqueueSVMUnmap(queue: cl_command_queue, svm_ptr: *mut c_void, num_waits: cl_uint, waits: *const cl_event, event: *mut cl_event);
         clSetDefaultDeviceCommandQueue(context: cl_context, device: cl_device_id, queue: cl_command_queue);
         clGetDeviceAndHostTimer(device: cl_device_id, device_timestamp: *mut cl_ulong, host_timestamp: *mut cl_ulong);
         clGetHostTimer(device: cl_device_id, host_timestamp: *mut cl_ulong);
         clGetKernelSubGroupInfo(kernel: cl_kernel, device: cl_device_id, name: cl_kernel_sub_group_info, input_value_size: usize, input_value: *const c_void, size: usize, value: *mut c_void, size_ret: *mut usize);
-        clEnqueueSVMMigrateMem(queue: cl_command_queue, num_svm_pointers: cl_uint, svm_pointers: *const *const c_void, sizes: *const usize, flags: cl_mem_migration_flags, num_waits: cl_uint, waits: *const cl_event, event: *mut cl_event);
         clSetProgramSpecializationConstant(program: cl_program, spec_id: cl_uint, spec_size: usize, spec_value: *const c_void);
         clSetContextDestructorCallback(context: cl_context, pfn_notify: Callback, user_data: *mut c_void);
         clGetKernelSuggestedLocalWorkSize(queue: cl_command_queue, kernel: cl_kernel, work_dim: cl_uint, global_work_offset: *const usize, global_work_size: *const usize, suggested_local_work_size: *mut usize);
@@ -195,7 +190,6 @@ functions! {
         clCreateProgramWithBuiltInKernels(context: cl_context, num_devices: cl_uint, device_list: *const cl_device_id, kernel_names: *const c_char) -> Program;
         clCreateCommandQueueWithProperties(context: cl_context, device: cl_device_id, properties: *const cl_queue_properties) -> Queue;
         clCreatePipe(context: cl_context, flags: cl_mem_flags, pipe_packet_size: cl_uint, pipe_max_packets: cl_uint, properties: *const cl_pipe_properties) -> Memory;
-        clCreateSamplerWithProperties(context: cl_context, normalized_coords: *const cl_sampler_properties) -> Sampler;
         clCreateProgramWithIL(context: cl_context, il: *const c_void, length: usize) -> Program;
     }
     pointer {

@@ -26,13 +26,3 @@ pub(crate) enum Failure {
     /// No loader could be opened, for this reason.
     NoLoader(&'static str),
 }
-
-impl Failure {
-    /// The driver's error code, if it gave one.
-    pub(crate) fn code(self) -> Option<cl_int> {
-        match self {
-            Self::Status { code, .. } => Some(code),
-            _ => None,
-        }
-    }
-}

@@ -1,7 +1,7 @@
 //! Machines whose platforms and devices are broken, oddly named or alike.
 
-use oclet::ErrorKind::NoDevice;
-use oclet::{Device, Platform, Queue, Result, Selector};
+use oclet::ErrorKind::{Busy, NoDevice};
+use oclet::{Device, Platform, Queue, Result, Selector, Wait};
 use opencl_sys::*;
 use scripted_driver::{Effect, Rule, Script};
 
@@ -63,6 +63,29 @@ fn a_number_matches_a_name_and_twins_keep_distinct_ids() {
         assert_eq!(ids("gfx90a,0:2")?, ["0:2"]);
         assert_ne!(Device::all()?[1], Device::all()?[2]);
         fails("1".parse::<Selector>()?.best(), NoDevice, &["Radeon", "gfx90a"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn device_of_a_driver_that_is_registered_twice_has_one_lock() {
+    on(machine(&[&[0], &[0]], []), |_| {
+        assert_eq!(ids("cpu")?, ["0:0", "1:0"]);
+        let _lease = "0:0".parse::<Selector>()?.lock(Wait::No)?;
+        fails("1:0".parse::<Selector>()?.lock(Wait::No), Busy, &[]);
+        Ok(())
+    });
+}
+
+#[test]
+fn lock_tries_a_device_that_gives_no_context_three_times_and_then_the_next() {
+    on(machine(&[&[0, 1]], []), |driver| {
+        let refusal = Rule::new("clCreateContext", Effect::Fail(CL_DEVICE_NOT_AVAILABLE));
+        for (refusals, id) in [(2, "0:0"), (3, "0:1")] {
+            driver.play(&machine(&[&[0, 1]], [refusal.clone().times(refusals)]));
+            let lease = "cpu".parse::<Selector>()?.lock(Wait::No)?;
+            assert_eq!(lease.device().id().to_string(), id);
+        }
         Ok(())
     });
 }

@@ -1,6 +1,7 @@
-//! Running out of device memory, and the driver's own checks of the program.
+//! Running out of device memory, transfers that lose data, and the driver's own checks of the program.
 
-use oclet::ErrorKind::OutOfMemory;
+use oclet::ErrorKind::{Corrupted, OutOfMemory};
+use oclet::Mirror;
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use scripted_driver::{Effect, Rule, Script};
 
@@ -37,6 +38,25 @@ fn shortage_that_a_gpu_reports_at_first_use_is_cured_too() {
         fails(queue.zeros::<u8>(5000), OutOfMemory, &["5000", "7000"]);
         driver.play(&Script::default());
         assert_eq!(queue.download(&kept)?, [7; 7000]);
+        Ok(())
+    });
+}
+
+#[test]
+fn mirror_that_verifies_catches_a_damaged_transfer_and_can_repeat_it() {
+    on(Script::default(), |driver| {
+        let queue = queue()?;
+        let damage = |call| driver.play(&Script::new([Rule::new(call, Effect::Shorten).times(1)]));
+        let mut mirror = Mirror::with_verified_transfers(&queue, vec![1u8; 16])?;
+        mirror.host_mut()?.fill(2);
+        damage("clEnqueueWriteBuffer");
+        fails(mirror.device(), Corrupted, &["the upload damaged the data"]);
+        assert_eq!(queue.download(mirror.device()?)?, [2; 16]);
+
+        queue.fill(mirror.device_mut()?, 3)?;
+        damage("clEnqueueReadBuffer");
+        fails(mirror.host(), Corrupted, &["the download damaged the data"]);
+        assert_eq!(mirror.host()?, [3; 16]);
         Ok(())
     });
 }

@@ -8,7 +8,7 @@ kernels! { struct E = source(""); fn build(); } //~ #[name = "build"]
 kernels! { struct F = source(""); #[vouch(global = 1)] fn f(); } //~ one #[unsafe(vouch(
 kernels! { struct G = source(""); #[unsafe(vouch(n > 0))] fn f(n: u32); } //~ fixes the range
 
-kernels! {
+kernels! { //~ `usize` cannot be passed to a kernel
     struct Terms = source("");
     #[unsafe(vouch(global = (n * n) as usize))] //~ could overflow unseen
     fn cast(n: u32);

@@ -3,6 +3,7 @@
 //! Each part passes on every error, and panics on a wrong result. It calls `start` when it has made
 //! what another part already covers, and faults are counted from there.
 
+pub mod features;
 pub mod memory;
 pub mod programs;
 pub mod queues;
@@ -30,6 +31,11 @@ macro_rules! with_parts {
             builds = programs::builds,
             links = programs::links,
             launches = programs::launches,
+            images = features::images,
+            shared_memory = features::shared_memory,
+            interop = features::interop,
+            algorithms = features::algorithms,
+            locks = features::locks,
         }
     };
 }

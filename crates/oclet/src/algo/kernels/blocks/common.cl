@@ -24,6 +24,14 @@
 #define GROUP_COUNT ((uint)get_num_groups(0))
 #define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
 
+// Reads local memory that changes while the value is still needed. PoCL 7 would repeat a plain read
+// after the next barrier.
+#if NVIDIA
+#define SNAPSHOT(type, place) (place)
+#else
+#define SNAPSHOT(type, place) (*(volatile local type *)&(place))
+#endif
+
 #define ITEMS (PACK * PACKETS)
 #define TILE (GROUP * ITEMS)
 

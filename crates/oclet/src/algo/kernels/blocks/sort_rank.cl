@@ -83,8 +83,8 @@ INLINE uint rank_exactly(key_t key, uint shift, local sort_space *space) {
     uint digit = digit_of(key, shift);
     atomic_xor(&space->holders[TEAM_ID][digit], 1u << MEMBER);
     SYNC_GROUP();
-    uint peers = space->holders[TEAM_ID][digit];
-    uint first = space->next[TEAM_ID][digit];
+    uint peers = SNAPSHOT(uint, space->holders[TEAM_ID][digit]);
+    uint first = SNAPSHOT(uint, space->next[TEAM_ID][digit]);
     SYNC_GROUP();
 
     // Toggling the bits off commutes with the next round toggling its own on.

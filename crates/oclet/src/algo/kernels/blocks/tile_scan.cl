@@ -20,7 +20,7 @@ INLINE value_t tile_scan(value_t *packets, local tile_space *space) {
     value_t mine = identity();
     UNROLL for (uint k = 0; k < PACKETS; k++) {
         packets[k] = mine;
-        mine = combine(mine, space->packet[SPREAD(ITEM * PACKETS + k)]);
+        mine = combine(mine, SNAPSHOT(value_t, space->packet[SPREAD(ITEM * PACKETS + k)]));
     }
 
     value_t total;
@@ -31,6 +31,6 @@ INLINE value_t tile_scan(value_t *packets, local tile_space *space) {
         space->packet[SPREAD(ITEM * PACKETS + k)] = combine(before, packets[k]);
     SYNC_GROUP();
     UNROLL for (uint row = 0; row < PACKETS; row++)
-        packets[row] = space->packet[SPREAD(row * GROUP + ITEM)];
+        packets[row] = SNAPSHOT(value_t, space->packet[SPREAD(row * GROUP + ITEM)]);
     return total;
 }

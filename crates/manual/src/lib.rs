@@ -1,0 +1,22 @@
+//! Runs the examples in the README and under docs/ as tests.
+
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    algorithms: "docs/algorithms.md",
+    devices: "docs/devices.md",
+    images: "docs/images.md",
+    kernels: "docs/kernels.md",
+    memory: "docs/memory.md",
+    profiling: "docs/profiling.md",
+    programs: "docs/programs.md",
+    shared_memory: "docs/shared-memory.md",
+}
