@@ -83,7 +83,7 @@ impl Queue {
     }
 }
 
-impl<T> Sealed for Buffer<T> {}
+impl<T> Sealed<T> for Buffer<T> {}
 
 impl<T: Element> AsView<T> for Buffer<T> {
     #[inline]

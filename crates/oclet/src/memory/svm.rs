@@ -212,7 +212,7 @@ impl<T> Drop for Svm<T> {
     }
 }
 
-impl<T> Sealed for Svm<T> {}
+impl<T> Sealed<T> for Svm<T> {}
 
 impl<T: Element> AsView<T> for Svm<T> {
     #[inline]

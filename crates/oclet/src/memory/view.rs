@@ -41,7 +41,7 @@ pub struct ViewMut<'a, T> {
 pub struct Base<V>(pub(crate) V);
 
 /// A device array that can be read: a [`Buffer`](crate::Buffer), an [`Svm`](crate::Svm) or a view.
-pub trait AsView<T: Element>: Sealed {
+pub trait AsView<T: Element>: Sealed<T> {
     /// All of the array.
     fn as_view(&self) -> View<'_, T>;
 }
@@ -53,7 +53,9 @@ pub trait AsViewMut<T: Element>: AsView<T> {
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;
 }
 
-pub trait Sealed {}
+/// It names the element, or other crates could implement `AsView<Theirs>` for our arrays, and
+/// give one view when a length is checked and another when it is used.
+pub trait Sealed<T> {}
 
 /// The methods of everything that implements [`AsViewMut`].
 macro_rules! array_methods {
@@ -188,8 +190,8 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 }
 
-impl<T> Sealed for View<'_, T> {}
-impl<T> Sealed for ViewMut<'_, T> {}
+impl<T> Sealed<T> for View<'_, T> {}
+impl<T> Sealed<T> for ViewMut<'_, T> {}
 
 impl<T: Element> AsView<T> for View<'_, T> {
     fn as_view(&self) -> View<'_, T> {
