@@ -61,8 +61,13 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
             );
         }
     });
+    // Another macro could have put a field before it.
+    let first = data.fields.members().next();
     Ok(quote! {
-        const _: () = { #(#checks)* };
+        const _: () = {
+            let [] = [(); ::core::mem::offset_of!(#name, #first)];
+            #(#checks)*
+        };
 
         #[automatically_derived]
         unsafe impl ::oclet::Element for #name {
@@ -86,11 +91,21 @@ fn c_field_name(field: &syn::Field) -> Result<Option<String>> {
             if !setting.path.is_ident("name") {
                 return Err(setting.error("expected #[element(name = \"…\")]"));
             }
-            name = Some(setting.value()?.parse::<syn::LitStr>()?.value());
+            let text = setting.value()?.parse::<syn::LitStr>()?;
+            // It goes into the kernels of algorithms that are safe to call.
+            if !is_c_identifier(&text.value()) {
+                return Err(Error::new(text.span(), "a field's name in C must be an identifier"));
+            }
+            name = Some(text.value());
             Ok(())
         })?;
     }
     Ok(name)
+}
+
+fn is_c_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter))
 }
 
 fn has_repr(input: &DeriveInput, wanted: &str) -> Result<bool> {

@@ -49,10 +49,15 @@ impl Declarations {
                 (format!("{attributes} {{ {} }}", members.join(" ")), inner.name())
             }
         };
-        let is_free = is_identifier(rust_name) && self.known.iter().all(|(_, n)| n != rust_name);
-        let name =
-            if is_free { rust_name.to_owned() } else { format!("oclet_type{}", self.known.len()) };
+        // The kernels never see the Rust name, which could be that of one of their macros.
+        let name = format!("oclet_type{}", self.known.len());
         self.text += &format!("typedef struct {body} {name};\n");
+        self.text += &assertions(layout, &name);
+        let is_namesake =
+            |known: &Layout| matches!(known, Layout::Struct(s) if s.name() == rust_name);
+        if is_identifier(rust_name) && !self.known.iter().any(|(known, _)| is_namesake(known)) {
+            self.text += &format!("typedef {name} {rust_name};\n");
+        }
         self.known.push((layout, name.clone()));
         name
     }
@@ -63,8 +68,27 @@ impl Declarations {
             dimensions += &format!("[{len}]");
             layout = element;
         }
-        // The fields of a tuple struct become _0, _1 and so on.
-        let prefix = if name.starts_with(|first: char| first.is_ascii_digit()) { "_" } else { "" };
-        format!("{} {prefix}{name}{dimensions};", self.name(layout))
+        format!("{} {}{dimensions};", self.name(layout), member_name(name))
     }
+}
+
+/// The fields of a tuple struct become _0, _1 and so on.
+fn member_name(name: &str) -> String {
+    let prefix = if name.starts_with(|first: char| first.is_ascii_digit()) { "_" } else { "" };
+    [prefix, name].concat()
+}
+
+/// Fails the build unless C's type is laid out as Rust's. A field called `long` or `volatile` would
+/// otherwise vanish with a mere warning.
+fn assertions(layout: &Layout, name: &str) -> String {
+    let mut condition = format!("sizeof({name}) == {}", layout.size());
+    if let Layout::Struct(inner) = layout {
+        for field in inner.fields() {
+            let (member, offset) = (member_name(field.name()), field.offset());
+            condition += &format!(
+                "\n    && __builtin_offsetof({name}, {member}) == {offset} // Is the name free in C?"
+            );
+        }
+    }
+    format!("typedef char {name}_is_as_in_rust[{condition}\n    ? 1 : -1];\n")
 }
