@@ -47,7 +47,7 @@ impl<T: Element> Operator<T> {
     /// # Safety
     ///
     /// `code` is one expression that has no side effects, and no undefined behaviour for any
-    /// values that it meets, `identity` included.
+    /// two values of `T`: safe code can use it on any array, and in any order.
     pub unsafe fn new(code: impl Into<String>, identity: T) -> Self {
         // SAFETY: an element has no padding, so all of its bytes are initialised.
         let bytes = unsafe { slice::from_raw_parts((&raw const identity).cast(), size_of::<T>()) };
