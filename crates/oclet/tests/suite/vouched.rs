@@ -24,6 +24,7 @@ oclet::kernels! {
             tile[get_local_id(0)] = get_local_size(0) + (add ? add[get_group_id(0)] : 0);
             if (get_local_id(0) == 0) x[get_group_id(0)] = tile[0];
         }
+        kernel void either(global uint* x, global const uint* flag) { if (!flag) *x = 1; }
         kernel void idle(long a, ulong b) {}
     ");
 
@@ -39,6 +40,10 @@ oclet::kernels! {
         add.is_none() || add.len() == x.len(),
     ))]
     fn groups(x: &mut [u32], tile: Local<u32>, add: Option<&[u32]>, size: Size);
+
+    // SAFETY: it writes one element, and only if `flag` is null.
+    #[unsafe(vouch(global = 1, flag.is_some() || !x.is_empty()))]
+    fn either(x: &mut [u32], flag: Option<&[u32]>);
 
     // SAFETY: it does nothing.
     #[unsafe(vouch(global = a.min(1), b * b * b > 0, b / a != -7))]
@@ -61,6 +66,18 @@ fn a_vouched_call_is_safe_and_has_its_range() -> oclet::Result<()> {
     let outcome =
         kernels.groups(&mut x, Local::new(4), Some(&add.slice(..1)?), size).launch(&queue);
     refused(outcome, ErrorKind::InvalidInput, &["add.len() = 1, x.len() = 6"]);
+    Ok(())
+}
+
+#[test]
+fn an_empty_array_is_none_to_the_terms_and_null_to_the_kernel() -> oclet::Result<()> {
+    let queue = queue();
+    let (kernels, mut x) = (Vouched::build(&queue)?, queue.zeros(1)?);
+    let (empty, full) = (queue.zeros(0)?, queue.zeros(1)?);
+    let outcome = kernels.either(&mut queue.zeros(0)?, Some(&empty)).launch(&queue);
+    refused(outcome, ErrorKind::InvalidInput, &["flag.is_some() = 0"]);
+    kernels.either(&mut x, Some(&full.slice(..0)?)).launch(&queue)?;
+    assert_eq!(queue.download(&x)?, [1]);
     Ok(())
 }
 

@@ -39,14 +39,15 @@ impl<T: Element> Declare for Local<T> {
     const OFFER: Offer = Offer::Local(Data::Typed(T::LAYOUT));
 }
 
-/// An array or a null pointer.
+/// An array or a null pointer. An empty buffer has no handle, so every empty array is null.
 #[derive(Debug)]
 pub struct Optional<A>(pub Option<A>);
 
 impl<A: AsArgument> AsArgument for Optional<A> {
     #[inline]
     fn as_argument(&self) -> Argument<'_> {
-        self.0.as_ref().map_or_else(|| Null.as_argument(), A::as_argument)
+        let has_elements = |array: &Argument| array.bytes() > 0;
+        self.0.as_ref().map(A::as_argument).filter(has_elements).unwrap_or(Null.as_argument())
     }
 }
 

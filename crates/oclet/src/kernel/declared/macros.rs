@@ -45,7 +45,7 @@
 /// | `global const T*`, `constant T*` | `&[T]` | `&` a buffer or view |
 /// | `global T*` | `&mut [T]` | `&mut` a buffer or view |
 /// | `global T*` that is only read | `ReadOnly<&[T]>` | `&` a buffer or view |
-/// | Any of those that may be null | `Option<…>` of the same | `Some(…)` or `None` |
+/// | Any of those that may be null | `Option<…>` of the same | `Some(…)` or `None`. An empty array counts as `None` |
 /// | `local T*` | [`Local<T>`](crate::Local) | `Local::new(len)` |
 /// | A `read_only` image | [`&Image2d<P>`](crate::Image) and so on | The same |
 /// | A `write_only` or `read_write` image | `&mut Image2d<P>` and so on | The same |

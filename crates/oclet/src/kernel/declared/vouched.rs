@@ -147,15 +147,15 @@ impl Length {
         self.len() == 0
     }
 
-    /// Whether an array was given.
+    /// Whether the kernel gets a pointer. For an empty array it does not.
     #[inline]
     pub fn is_some(self) -> bool {
-        self.0.is_some()
+        !self.is_empty()
     }
 
     /// Whether the pointer is null.
     #[inline]
     pub fn is_none(self) -> bool {
-        self.0.is_none()
+        self.is_empty()
     }
 }
