@@ -74,7 +74,12 @@ impl<'a> Transfer<'a> {
 ///
 /// `host` has `span.bytes` bytes. Nobody writes them during the call, and for a download they are
 /// writable and nobody reads them.
-unsafe fn transfer(queue: &Queue, direction: Direction, span: Span, host: *mut u8) -> Result<()> {
+pub(super) unsafe fn transfer(
+    queue: &Queue,
+    direction: Direction,
+    span: Span,
+    host: *mut u8,
+) -> Result<()> {
     let Some(transfer) = Transfer::new(queue, direction, span)? else { return Ok(()) };
     // SAFETY: the caller's promise, and both ways return only when the driver is done with `host`.
     unsafe {

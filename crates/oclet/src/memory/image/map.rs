@@ -6,6 +6,7 @@ use std::ops::Deref;
 
 use super::markers::Pixel;
 use super::{Area, Region, RegionMut};
+use crate::memory::Span;
 use crate::memory::map::Mapping;
 use crate::queue::Slot;
 use crate::{Error, ErrorKind, ImageKind, Queue, Result, ResultExt, sys};
@@ -63,6 +64,13 @@ impl<'a, P: Pixel> MappedImage<'a, P> {
             return Ok(mapped);
         }
         let (texture, mut row, mut slice) = (area.texture, 0, 0);
+        let (timeline, storage) = (queue.timeline(), texture.storage());
+        // Rusticl takes the pixels of an image in a buffer for bytes.
+        if let Some(Span { offset, bytes, .. }) = area.as_span() {
+            mapped.mapping =
+                Some(Mapping::new::<P::Data>(timeline, storage, offset, bytes, writes)?);
+            return Ok(mapped);
+        }
         let flags = sys::CL_MAP_READ | if writes { sys::CL_MAP_WRITE } else { 0 };
         let (image, origin, size) = (texture.raw(), area.origin.as_ptr(), area.size.as_ptr());
         // SAFETY: the area is within a live image.
@@ -71,7 +79,6 @@ impl<'a, P: Pixel> MappedImage<'a, P> {
                 queue, image, 0, flags, origin, size, &mut row, &mut slice, num_waits, waits, event,
             )
         };
-        let (timeline, storage) = (queue.timeline(), texture.storage());
         mapped.mapping =
             Some(Mapping::through::<P::Data>(timeline, storage, image, area.bytes(), writes, map)?);
         let is_row_array = texture.kind == ImageKind::Image1dArray && slice > 0;

@@ -2,7 +2,7 @@
 
 use super::markers::Pixel;
 use super::{Area, Region, RegionMut, Texture};
-use crate::memory::transfer::{Direction, reserve};
+use crate::memory::transfer::{Direction, reserve, transfer};
 use crate::memory::{Span, staging};
 use crate::queue::enqueue;
 use crate::{AsView, AsViewMut, Error, ImageKind, Queue, Result, ResultExt, ViewMut};
@@ -105,6 +105,11 @@ impl Queue {
         let writes = way == Direction::Upload;
         let name = if writes { "upload_image" } else { "download_image" };
         let Some(command) = area.command(self, name)? else { return Ok(()) };
+        if let Some(span) = area.as_span() {
+            // Rusticl moves one byte for each pixel of an image in a buffer, and reports success.
+            // SAFETY: the caller's promise, and the span is as long as the area.
+            return unsafe { transfer(self, way, span, host) };
+        }
         let (image, origin, size) = (area.texture.raw(), area.origin.as_ptr(), area.size.as_ptr());
         let (timeline, usage) = (self.timeline(), [area.texture.usage(writes)]);
         let transfer = |host: *mut u8| {
@@ -134,10 +139,11 @@ impl Queue {
             )));
         };
         let Some(command) = area.command(self, "fill_image")? else { return Ok(()) };
-        if self.device().vendor_key() == "pocl"
+        if matches!(self.device().vendor_key(), "pocl" | "mesa")
             && let Some(span) = area.as_span()
         {
-            // PoCL 3 crashes on filling an image in a buffer, so let it encode the colour elsewhere.
+            // PoCL 3 crashes on filling an image in a buffer, and Rusticl fills the wrong bytes. So
+            // let them encode the colour elsewhere.
             let pixel = Texture::new(self, ImageKind::Image1d, [1; 3], format, None)?;
             self.fill_area(Area::whole(&pixel), color)?;
             self.exchange(
