@@ -58,6 +58,8 @@ fn wrong_code_does_not_compile() {
         include_str!("rejected/declarations.rs"),
         include_str!("rejected/elements.rs"),
         include_str!("rejected/forbidden.rs"),
+        include_str!("rejected/memory.rs"),
+        include_str!("rejected/memory_types.rs"),
     ] {
         project.write("src/lib.rs", source);
         let output = project.cargo(&["build", "--message-format=json"]);
@@ -82,6 +84,18 @@ fn wrong_code_does_not_compile() {
             };
             assert!(is_right, "{line}\n{}{}", all(), String::from_utf8_lossy(&output.stderr));
         }
+    }
+}
+
+/// These errors point into the library, so they have no line to mark.
+#[test]
+fn wrong_code_with_zero_sized_elements_does_not_compile() {
+    let project = Project::new("zero_sized", 2024);
+    for call in ["queue.zeros::<[u8; 0]>(1)", "view.cast::<[u8; 0]>()"] {
+        let head = "pub fn f(queue: &oclet::Queue, view: oclet::View<u8>)";
+        project.write("src/lib.rs", format!("{head} {{ drop({call}) }}"));
+        let said = String::from_utf8(project.cargo(&["build"]).stderr).unwrap();
+        assert!(said.contains("elements cannot be zero-sized"), "{call}: {said}");
     }
 }
 

@@ -26,6 +26,7 @@ mod selection;
 mod several_devices;
 mod shared_memory;
 mod signatures;
+mod soundness;
 mod sources;
 mod structs;
 mod vouched;
