@@ -82,9 +82,9 @@ fn image_transfers(queue: &Queue) -> Result<()> {
     let [our_copy, their_copy] = &mut copies;
 
     compare(
-        "upload_image",
+        "upload_image_into",
         (queue, &mut image),
-        |image| queue.upload_image(&pixels, image),
+        |image| queue.upload_image_into(&pixels, image),
         // SAFETY: the host has all the pixels. A blocking write may return early, so it finishes.
         |_| unsafe {
             enqueue!(clEnqueueWriteImage(

@@ -51,7 +51,26 @@ macro_rules! into_raw {
     };
 }
 
-pub(crate) use {adopt_raw, ask_raw, into_raw};
+/// Makes wrappers of one OpenCL object equal.
+macro_rules! identified_by_handle {
+    ($type:ty) => {
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                self.as_raw() == other.as_raw()
+            }
+        }
+
+        impl Eq for $type {}
+
+        impl std::hash::Hash for $type {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.as_raw().hash(state);
+            }
+        }
+    };
+}
+
+pub(crate) use {adopt_raw, ask_raw, identified_by_handle, into_raw};
 
 /// Refuses a null handle.
 #[track_caller]

@@ -35,6 +35,12 @@ pub fn generate(program: &Program, source: &SourceOptions) -> Outcome<String> {
             .then(|| "// This needs the crate `half`, and oclet's feature `half`.\n".into()),
     );
     parts.extend(types.definitions);
+    if block.contains("oclet::Image") {
+        parts.push(
+            "// Fill in the images' formats, as in `Image2d<Rgba<f32>>`, or pass `image.cast()?`."
+                .into(),
+        );
+    }
     parts.push(format!("oclet::kernels! {{\n{block}}}"));
     Ok(parts.join("\n"))
 }

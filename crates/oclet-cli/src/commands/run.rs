@@ -73,7 +73,8 @@ Example:
   oclet run saxpy.cl --cover 1000 y=@y.npy x=@x.npy a=2.5 n=1000 --save y=out.npy";
 
 fn parse_extent(text: &str) -> Result<Extent, String> {
-    match text.split(',').map(parse_count).collect::<Result<Vec<_>, _>>()?[..] {
+    let sizes = text.split(',').map(parse_count).collect::<Result<Vec<_>, _>>();
+    match sizes.map_err(|flaw| format!("{flaw}; a range is written 1000 or 640,480"))?[..] {
         [x] => Ok(x.into()),
         [x, y] => Ok([x, y].into()),
         [x, y, z] => Ok([x, y, z].into()),

@@ -129,7 +129,7 @@ pub fn create(queue: &Queue, kind: ImageKind, value: &Value) -> Outcome<(Image, 
             .copied()
             .collect();
     }
-    queue.upload_image(&bytes, &mut image)?;
+    queue.upload_image_into(&bytes, &mut image)?;
     Ok((image, form))
 }
 

@@ -90,6 +90,7 @@ fn as_compiler_log(log: &str) -> String {
         }
     }
     let mut seen = HashSet::new();
+    reports.retain(|report| !report.headline.ends_with("suppressing further errors"));
     reports.retain(|report| {
         let mut places = report.places.clone();
         places.sort();

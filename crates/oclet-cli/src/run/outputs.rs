@@ -21,6 +21,12 @@ fn unwritable(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |error| Failure::new(format_args!("cannot write {}: {error}", path.display()))
 }
 
+fn is_named_like_another_picture(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    let others = ["bmp", "exr", "gif", "jpeg", "jpg", "tif", "tiff", "webp"];
+    others.iter().any(|other| extension.eq_ignore_ascii_case(other))
+}
+
 impl<'a> Outputs<'a> {
     pub fn plan(
         signature: &'a Signature,
@@ -39,6 +45,9 @@ impl<'a> Outputs<'a> {
             let (index, form) = find(name)?;
             if png::is_named(path) {
                 png::picture(form).map_err(unwritable(path))?;
+            } else if is_named_like_another_picture(path) {
+                let name = path.display();
+                return Err(Failure::usage(format_args!("cannot write {name}; use .png or .npy")));
             }
             let target = Target::new(path).map_err(unwritable(path))?;
             if outputs.saves.iter().any(|(.., earlier)| *earlier == target) {

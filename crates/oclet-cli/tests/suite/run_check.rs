@@ -49,6 +49,8 @@ fn faults_are_shown_once_at_the_users_line() {
         folder.run(&words).fails(1, &parts).fails(1, &["found a fault"]);
     }
     assert!(!folder.0.path().join("x.npy").exists());
+    // More stray writes than Oclgrind reports are still one fault.
+    folder.run("--check --kernel stray --global 60000 x=0").fails(1, &["found a fault"]);
 
     let ran = folder.run("--check --kernel stray --global 1 x=0 --json").fails(1, &[]);
     let finding = &ran.json()["findings"][0];

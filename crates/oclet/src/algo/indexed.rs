@@ -37,9 +37,8 @@ pub fn gather<T: Element, I: Index>(
     indices: &impl AsView<I>,
     output: &mut impl AsViewMut<T>,
 ) -> Result<()> {
-    same_len(("indices", indices.as_view().len()), ("output", output.as_view().len()))
-        .at_caller()?;
-    check_range(queue, indices.as_view(), "input", input.as_view().len()).at_caller()?;
+    same_len(("indices", indices.len()), ("output", output.len())).at_caller()?;
+    check_range(queue, indices.as_view(), "input", input.len()).at_caller()?;
     gather_valid(queue, input, indices, output)
 }
 
@@ -51,9 +50,8 @@ pub fn gather_valid<T: Element, I: Index>(
     indices: &impl AsView<I>,
     output: &mut impl AsViewMut<T>,
 ) -> Result<()> {
-    same_len(("indices", indices.as_view().len()), ("output", output.as_view().len()))
-        .at_caller()?;
-    let job = Job::new::<T>(queue, indices.as_view(), input.as_view().len()).at_caller()?;
+    same_len(("indices", indices.len()), ("output", output.len())).at_caller()?;
+    let job = Job::new::<T>(queue, indices.as_view(), input.len()).at_caller()?;
     // SAFETY: the input has an element for each place, and the output one for each index.
     unsafe { job.launch("gather", job.arguments().reads(input).writes(output)) }.at_caller()
 }

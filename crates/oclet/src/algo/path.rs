@@ -123,6 +123,7 @@ pub(super) struct Profile {
     pub compute_units: usize,
     pub largest_group: usize,
     pub local_bytes: usize,
+    pub is_oclgrind: bool,
 }
 
 impl Profile {
@@ -135,6 +136,7 @@ impl Profile {
                 compute_units: device.max_compute_units()?.max(1) as usize,
                 largest_group: device.max_work_group_size()?.min(first_dimension).max(1),
                 local_bytes: usize::try_from(device.local_mem_size()?).unwrap_or(usize::MAX),
+                is_oclgrind: device.name()?.contains("Oclgrind"),
             })
         })
     }

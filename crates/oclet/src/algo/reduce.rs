@@ -41,7 +41,7 @@ macro_rules! extremes {
         /// If any element is NaN, so is the result. `-0.0` is less than `0.0`.
         #[track_caller]
         pub fn $value<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<Option<T>> {
-            if input.as_view().is_empty() {
+            if input.is_empty() {
                 return Ok(None);
             }
             reduce(queue, input, &Operator::$value()).map(Some)
@@ -55,7 +55,7 @@ macro_rules! extremes {
             input: &impl AsView<T>,
             result: &mut impl AsViewMut<T>,
         ) -> Result<()> {
-            not_empty(input.as_view().len(), $which)?;
+            not_empty(input.len(), $which)?;
             reduce_into(queue, input, &Operator::$value(), result)
         }
 
@@ -63,7 +63,7 @@ macro_rules! extremes {
         /// there is one. `None` if the input is empty.
         #[track_caller]
         pub fn $place<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<Option<usize>> {
-            if input.as_view().is_empty() {
+            if input.is_empty() {
                 return Ok(None);
             }
             let position = fetch(queue, |result| locate(queue, input, $invert, result))?;
@@ -78,7 +78,7 @@ macro_rules! extremes {
             input: &impl AsView<T>,
             result: &mut impl AsViewMut<u64>,
         ) -> Result<()> {
-            not_empty(input.as_view().len(), $which)?;
+            not_empty(input.len(), $which)?;
             locate(queue, input, $invert, result).at_caller()
         }
     )*};
@@ -224,7 +224,7 @@ unsafe fn enqueue<T: Element, R: Element>(
     result: &mut impl AsViewMut<R>,
 ) -> Result<()> {
     let len = snippet.len()?;
-    one_element("result", result.as_view().len())?;
+    one_element("result", result.len())?;
     let engine = Engine::of(queue)?;
     let recipe = Recipe::new(&REDUCE, engine.tuning.reduce, &snippet, Form::Value(T::LAYOUT));
     let recipe = recipe.operator(operator).with_type("result_t", R::LAYOUT);

@@ -3,7 +3,7 @@
 use super::carries::Carries;
 use super::engine::{Engine, Family, Form, LocalUse, Recipe};
 use super::reduce::fetch;
-use super::snippet::{one_element, same_len};
+use super::snippet::one_element;
 use super::{Index, Number, Operator, Path, Snippet};
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
@@ -100,7 +100,14 @@ struct Selection<'a, T> {
 
 impl<T: Element> Selection<'_, T> {
     fn run(mut self, queue: &Queue, keep: Predicate) -> Result<()> {
-        same_len(("input", self.input.len()), ("output", self.output.len()))?;
+        let (len, room) = (self.input.len(), self.output.len());
+        if len != room {
+            let message = format!(
+                "`input` has {len} elements but `output` has {room}; give it {len}, since any \
+                 number may be kept"
+            );
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
         one_element("count", self.count.len())?;
         if let Some(written) = keep.0.text.variables.iter().find(|v| v.role.is_written()) {
             let message =

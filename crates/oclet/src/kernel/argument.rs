@@ -29,7 +29,8 @@ use crate::{AsView, Base, Buffer, Element, Svm, View, ViewMut, sys};
 /// [`Untyped`] serves programs that learn the types only at run time.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
-    note = "pass buffers as `&buffer` or `&mut buffer`, and sizes as `u32` or `u64`"
+    note = "pass buffers as `&buffer` or `&mut buffer`, and sizes as `u32` or `u64`",
+    note = "pass a generic array as `array.as_view()` or `array.as_view_mut()`"
 )]
 pub trait KernelArg: AsArgument {}
 
@@ -124,7 +125,7 @@ impl<'a> Argument<'a> {
 }
 
 /// Memory that each work-group gets for a `local` pointer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Local<T> {
     len: usize,
     element: PhantomData<T>,

@@ -141,6 +141,8 @@ impl Kernel {
     }
 }
 
+crate::interop::identified_by_handle!(Kernel);
+
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Kernel({})", self.signature())

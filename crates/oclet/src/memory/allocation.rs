@@ -101,7 +101,8 @@ pub(crate) fn check_lengths(what: &str, source: usize, target: usize) -> Result<
     if source == target {
         return Ok(());
     }
+    let advice = if target == 0 { "give the target that length" } else { "slice the longer one" };
     Err(Error::invalid(format!(
-        "{what}: the source has {source} elements but the target has {target}; slice the longer one"
+        "{what}: the source has {source} elements but the target has {target}; {advice}"
     )))
 }

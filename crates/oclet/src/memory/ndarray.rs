@@ -26,7 +26,7 @@ impl Queue {
         source: &impl AsView<T>,
         shape: S,
     ) -> Result<Array<T, S::Dim>> {
-        let (shape, len) = (shape.into_dimension(), source.as_view().len());
+        let (shape, len) = (shape.into_dimension(), source.len());
         let misfit =
             Error::invalid(format!("{len} elements do not make a shape of {:?}", shape.slice()));
         if shape.size_checked() != Some(len) {
@@ -45,7 +45,7 @@ impl Queue {
         if let Some(values) = target.as_slice_mut() {
             return self.download_into(source, values);
         }
-        check_lengths("download", source.as_view().len(), target.len()).at_caller()?;
+        check_lengths("download", source.len(), target.len()).at_caller()?;
         target.iter_mut().zip(self.download(source)?).for_each(|(cell, value)| *cell = value);
         Ok(())
     }

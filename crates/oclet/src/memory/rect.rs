@@ -19,7 +19,7 @@ use crate::{Element, Error, Queue, Result, ResultExt};
 /// assert_eq!(column, [3, 6]);
 /// # oclet::Result::<()>::Ok(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Rect<const D: usize> {
     size: [usize; D],
@@ -27,7 +27,7 @@ pub struct Rect<const D: usize> {
     target: Side<D>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Side<const D: usize> {
     origin: [usize; D],
     shape: [usize; D],

@@ -130,6 +130,8 @@ queries! {
     }
 }
 
+crate::interop::identified_by_handle!(Sampler);
+
 impl fmt::Debug for Sampler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Sampler").field(&self.as_raw()).finish()

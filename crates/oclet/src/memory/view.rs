@@ -41,23 +41,65 @@ pub struct ViewMut<'a, T> {
 pub struct Base<V>(pub(crate) V);
 
 /// A device array that can be read: a [`Buffer`](crate::Buffer), an [`Svm`](crate::Svm) or a view.
+#[diagnostic::on_unimplemented(
+    note = "a device array is a `Buffer`, an `Svm` or a view; `queue.upload` makes one of host \
+            memory, and a `Mirror` lends one with `device`"
+)]
 pub trait AsView<T: Element>: Sealed<T> {
     /// All of the array.
     fn as_view(&self) -> View<'_, T>;
+
+    /// The number of elements.
+    fn len(&self) -> usize {
+        self.as_view().len()
+    }
+
+    /// Whether there are no elements.
+    fn is_empty(&self) -> bool {
+        self.as_view().is_empty()
+    }
+
+    /// A range of elements, to read.
+    #[track_caller]
+    fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>>
+    where
+        Self: Sized,
+    {
+        View::slice(&self.as_view(), range)
+    }
 }
 
 /// A device array that can be written: a [`Buffer`](crate::Buffer), an [`Svm`](crate::Svm) or a
 /// mutable view.
+#[diagnostic::on_unimplemented(
+    note = "write to a `Buffer`, an `Svm` or a view from `slice_mut`; a `Mirror` lends one with \
+            `device_mut`"
+)]
 pub trait AsViewMut<T: Element>: AsView<T> {
     /// All of the array.
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;
+
+    /// A range of elements, to read and write.
+    #[track_caller]
+    fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>>
+    where
+        Self: Sized,
+    {
+        self.as_view_mut().into_slice(range)
+    }
+
+    /// The elements before `middle` and the rest, both to read and write.
+    #[track_caller]
+    fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        self.as_view_mut().into_split_at(middle)
+    }
 }
 
 /// It names the element, or other crates could implement `AsView<Theirs>` for our arrays, and
 /// give one view when a length is checked and another when it is used.
 pub trait Sealed<T> {}
 
-/// The methods of everything that implements [`AsViewMut`].
+/// The methods of [`AsViewMut`], so that using them needs no import.
 macro_rules! array_methods {
     () => {
         /// The number of elements.
@@ -85,7 +127,7 @@ macro_rules! array_methods {
             &mut self,
             range: impl std::ops::RangeBounds<usize>,
         ) -> $crate::Result<$crate::ViewMut<'_, T>> {
-            Ok($crate::ViewMut::new(self.slice(range)?.span))
+            $crate::AsViewMut::slice_mut(self, range)
         }
 
         /// The elements before `middle` and the rest, both to read and write.
@@ -94,8 +136,7 @@ macro_rules! array_methods {
             &mut self,
             middle: usize,
         ) -> $crate::Result<($crate::ViewMut<'_, T>, $crate::ViewMut<'_, T>)> {
-            let (left, right) = (self.slice(..middle)?, self.slice(middle..)?);
-            Ok(($crate::ViewMut::new(left.span), $crate::ViewMut::new(right.span)))
+            $crate::AsViewMut::split_at_mut(self, middle)
         }
     };
 }
@@ -172,6 +213,18 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 
     array_methods!();
+
+    /// Like [`slice_mut`](Self::slice_mut), for as long as this view could have lived.
+    #[track_caller]
+    pub fn into_slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        Ok(Self::new(View::<T>::new(self.span).slice(range)?.span))
+    }
+
+    /// Like [`split_at_mut`](Self::split_at_mut), for as long as this view could have lived.
+    #[track_caller]
+    pub fn into_split_at(self, middle: usize) -> Result<(Self, Self)> {
+        Ok((Self::new(self.span).into_slice(..middle)?, self.into_slice(middle..)?))
+    }
 
     /// The same bytes as elements of another type, such as `f32` as `Float4`.
     #[track_caller]

@@ -239,7 +239,7 @@ fn load(core: &ContextCore, recipe: &Recipe, mut fields: Reader) -> Option<Built
     let raw = match binaries.is_empty() {
         true => driver::with_source(core, &recipe.unit),
         // SAFETY: the entry is this user's, its checksum holds, and its key names these devices
-        // and their driver, so these are the bytes that the driver gave.
+        // and their driver. Like the user's executables, it is trusted not to be forged.
         false => unsafe { driver::with_binaries(core, &binaries) },
     };
     let raw = raw.ok()?;

@@ -211,6 +211,8 @@ impl Program {
     }
 }
 
+crate::interop::identified_by_handle!(Program);
+
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<_> = self.signatures().iter().map(Signature::name).collect();

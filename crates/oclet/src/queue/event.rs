@@ -237,6 +237,8 @@ queries! {
     }
 }
 
+crate::interop::identified_by_handle!(Event);
+
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Event").field(&self.as_raw()).finish()

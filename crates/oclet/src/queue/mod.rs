@@ -77,6 +77,10 @@ impl Drop for Closing {
         if self.0.recorder().is_some_and(Recorder::is_traced) {
             let _ = self.0.finish_unless_gated();
         }
+        // PoCL 3 does not keep a sub-device alive for the commands that run on it.
+        if self.0.device().is_part() {
+            drop_after(vec![self.0.clone()], self.0.device().clone());
+        }
     }
 }
 
@@ -290,13 +294,7 @@ impl AsRef<Context> for Queue {
     }
 }
 
-impl PartialEq for Queue {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_raw() == other.as_raw()
-    }
-}
-
-impl Eq for Queue {}
+crate::interop::identified_by_handle!(Queue);
 
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

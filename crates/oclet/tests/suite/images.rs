@@ -84,7 +84,7 @@ fn exercise<S: Shape>(shape: S::Size, origin: S::Size, size: S::Size) {
     };
     queue.fill_image(image.region_mut(origin, size).unwrap(), [0, 1, 2, 3]).unwrap();
     expect(&image, &|n| n as u32 % 4);
-    queue.upload_image(&count(part.len()), image.region_mut(origin, size).unwrap()).unwrap();
+    queue.upload_image_into(&count(part.len()), image.region_mut(origin, size).unwrap()).unwrap();
     expect(&image, &|n| n as u32 + 1);
     let mut mapped = queue.map_image_mut(image.region_mut(origin, size).unwrap()).unwrap();
     mapped.rows_mut().flatten().for_each(|channel| *channel *= 7);
@@ -152,7 +152,7 @@ fn every_format_of_the_device_starts_as_zeros_and_keeps_its_bytes() {
         assert_eq!((image.element_size().unwrap(), image.size()), (size, [3, 2, 1]), "{format}");
         assert_eq!(queue.download_image(&image).unwrap(), vec![0; 6 * size], "{format}");
         let bytes: Vec<u8> = (0..6 * size as u8).collect();
-        queue.upload_image(&bytes, &mut image).unwrap();
+        queue.upload_image_into(&bytes, &mut image).unwrap();
         assert_eq!(queue.download_image(&image).unwrap(), bytes, "{format}");
     }
 }
@@ -335,7 +335,7 @@ fn regions_larger_than_either_side_are_refused() {
     refused(image.region_mut([usize::MAX, 0], [2, 1]), InvalidInput, &["dimension 0"]);
     let parts = ["[4, 3] pixels", "are 48 elements", "has 47"];
     let mut short = queue.zeros::<u8>(47).unwrap();
-    refused(queue.upload_image(&[0; 47], &mut image), InvalidInput, &parts);
+    refused(queue.upload_image_into(&[0; 47], &mut image), InvalidInput, &parts);
     refused(queue.download_image_into(&image, &mut [0; 47]), InvalidInput, &parts);
     refused(queue.copy_image_to_buffer(&image, &mut short), InvalidInput, &parts);
     refused(queue.copy_buffer_to_image(&short, &mut image), InvalidInput, &parts);

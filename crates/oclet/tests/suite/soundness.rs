@@ -321,7 +321,7 @@ fn the_last_row_of_any_shape_is_copied_to_any_other_and_nothing_beside_it() -> R
     let row: Vec<u8> = (1..=12).collect();
     for mut source in kinds.into_iter().filter_map(new) {
         let from = last_row(&source);
-        queue.upload_image(&row, source.region_mut(from, [3, 1, 1])?)?;
+        queue.upload_image_into(&row, source.region_mut(from, [3, 1, 1])?)?;
         for mut target in kinds.into_iter().filter_map(new) {
             let to = last_row(&target);
             queue.copy_image(source.region(from, [3, 1, 1])?, target.region_mut(to, [3, 1, 1])?)?;

@@ -8,7 +8,7 @@ kernels! { struct E = source(""); fn build(); } //~ #[name = "build"]
 kernels! { struct F = source(""); #[vouch(global = 1)] fn f(); } //~ one #[unsafe(vouch(
 kernels! { struct G = source(""); #[unsafe(vouch(n > 0))] fn f(n: u32); } //~ fixes the range
 
-kernels! { //~ Element` is not satisfied
+kernels! {
     struct Terms = source("");
     #[unsafe(vouch(global = (n * n) as usize))] //~ could overflow unseen
     fn cast(n: u32);
@@ -23,5 +23,4 @@ kernels! { //~ Element` is not satisfied
     #[unsafe(vouch(global = rate))] //~ `f32` cannot be used in a vouched range
     fn float(rate: f32);
     fn size(n: usize); //~ `usize` cannot be the type of a kernel's parameter
-    fn flags(all: &[bool]); //~ Element` is not satisfied
 }

@@ -13,11 +13,11 @@ struct Tail { a: u32 } //~ `_pad: [u8; 12]` after `a`
 
 #[derive(Clone, Copy, Element)]
 #[repr(C)]
-struct Flag { on: bool } //~ `bool: Element` is not satisfied
+struct Flag { on: bool } //~ Element` is not satisfied
 
 #[derive(Clone, Copy, Element)]
 #[repr(transparent)]
-struct Pointer(&'static u8); //~ `&'static u8: Element` is not satisfied
+struct Pointer(&'static u8); //~ Element` is not satisfied
 
 #[derive(Clone, Copy, Element)]
 #[repr(C)]

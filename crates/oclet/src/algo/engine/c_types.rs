@@ -81,12 +81,12 @@ fn member_name(name: &str) -> String {
 /// Fails the build unless C's type is laid out as Rust's. A field called `long` or `volatile` would
 /// otherwise vanish with a mere warning.
 fn assertions(layout: &Layout, name: &str) -> String {
-    let mut condition = format!("sizeof({name}) == {}", layout.size());
+    let mut condition = format!("(sizeof({name}) == {})", layout.size());
     if let Layout::Struct(inner) = layout {
         for field in inner.fields() {
             let (member, offset) = (member_name(field.name()), field.offset());
             condition += &format!(
-                "\n    && __builtin_offsetof({name}, {member}) == {offset} // Is the name free in C?"
+                "\n    & (__builtin_offsetof({name}, {member}) == {offset}) // Is the name free in C?"
             );
         }
     }

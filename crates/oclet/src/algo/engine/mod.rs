@@ -56,16 +56,32 @@ impl<'q> Engine<'q> {
         let (device, recipe) = (self.queue.device(), Arc::new(recipe));
         self.queue.context().cached((device.clone(), self.path, recipe.clone()), || {
             recipe.check(device)?;
-            let shape = Shape::fit(&recipe, self.path, &self.profile)?;
-            let program = source::assemble(&recipe, self.path, shape).build(self.queue)?;
-            let names = program.signatures().iter().map(|signature| signature.name());
-            Ok(Kernels {
-                kernels: names.map(|name| program.kernel(name)).collect::<Result<_>>()?,
-                shape,
-                tiling: recipe.tiling,
-                compute_units: self.profile.compute_units,
-            })
+            let mut largest_group = self.profile.largest_group;
+            loop {
+                let kernels = self.build(&recipe, largest_group)?;
+                // Only a built kernel tells what its resources allow. NVIDIA understates that.
+                for kernel in kernels.kernels.iter().filter(|_| device.vendor_key() != "nvidia") {
+                    largest_group = largest_group.min(kernel.work_group_size(device)?.max(1));
+                }
+                if kernels.shape.group <= largest_group {
+                    return Ok(kernels);
+                }
+            }
         })
+    }
+
+    fn build(&self, recipe: &Recipe, largest_group: usize) -> Result<Kernels> {
+        let Profile { compute_units, local_bytes, is_oclgrind, .. } = *self.profile;
+        let shape = Shape::fit(recipe, self.path, largest_group, local_bytes)?;
+        let mut builder = source::assemble(recipe, self.path, shape);
+        if is_oclgrind {
+            // It cannot run the 128-bit integers and the intrinsics that its optimiser makes.
+            builder = builder.option("-cl-opt-disable").define("OCLET_INLINE", "static");
+        }
+        let program = builder.build(self.queue)?;
+        let names = program.signatures().iter().map(|signature| signature.name());
+        let kernels = names.map(|name| program.kernel(name)).collect::<Result<_>>()?;
+        Ok(Kernels { kernels, shape, tiling: recipe.tiling, compute_units })
     }
 }
 

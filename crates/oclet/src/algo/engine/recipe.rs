@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use super::c_types;
 use crate::algo::operator::{Operator, OperatorText};
-use crate::algo::snippet::{Snippet, SnippetText};
+use crate::algo::snippet::{Role, Snippet, SnippetText, Variable};
 use crate::algo::tuning::Tiling;
 use crate::{Device, Error, ErrorKind, Layout, Result, Scalar};
 
@@ -135,17 +135,22 @@ impl Recipe {
 
     fn check_names(&self) -> Result<()> {
         let variables = &self.snippet.variables;
-        for (index, name) in variables.iter().map(|variable| &variable.name).enumerate() {
+        let texts = || self.snippet.definitions.iter().chain([&self.snippet.code]);
+        let is_gap = |letter: char| letter != '_' && !letter.is_alphanumeric();
+        let is_used = |name| texts().any(|text| text.split(is_gap).any(|word| word == name));
+        for (index, Variable { name, role, .. }) in variables.iter().enumerate() {
             let fault = if !c_types::is_identifier(name) {
-                "is not an identifier"
+                "is not an identifier; choose another"
             } else if name == "i" {
-                "stands for the position"
+                "stands for the position; choose another"
             } else if variables[..index].iter().any(|earlier| earlier.name == *name) {
-                "is bound twice"
+                "is bound twice; choose another"
+            } else if *role == Role::Output && !is_used(name) {
+                "is an output, but the code assigns nothing to it"
             } else {
                 continue;
             };
-            let message = format!("the snippet's name {name:?} {fault}; choose another");
+            let message = format!("the snippet's name {name:?} {fault}");
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
         Ok(())

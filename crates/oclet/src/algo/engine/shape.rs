@@ -3,7 +3,6 @@
 use super::Recipe;
 use super::recipe::LocalUse;
 use crate::algo::Path;
-use crate::algo::path::Profile;
 use crate::{Error, ErrorKind, Layout, Result};
 
 /// The widest load or store of a GPU, in bytes.
@@ -25,7 +24,12 @@ impl Shape {
         self.group * self.pack * self.packets
     }
 
-    pub(super) fn fit(recipe: &Recipe, path: Path, device: &Profile) -> Result<Self> {
+    pub(super) fn fit(
+        recipe: &Recipe,
+        path: Path,
+        largest_group: usize,
+        local_bytes: usize,
+    ) -> Result<Self> {
         let sizes: Vec<_> = recipe.tiled_layouts().map(Layout::size).collect();
         let widest = sizes.iter().copied().max().unwrap_or(1);
         let value = recipe.operator.as_ref().map_or(0, |operator| operator.value.size());
@@ -34,10 +38,10 @@ impl Shape {
         let items = (recipe.tiling.item_bytes / weight).clamp(1, MOST_ITEMS);
         let packable = sizes.iter().all(|size| size.is_power_of_two());
         let pack = if packable { (WIDEST_ACCESS / widest).clamp(1, 1 << items.ilog2()) } else { 1 };
-        let group = recipe.tiling.group.min(1 << device.largest_group.ilog2());
+        let group = recipe.tiling.group.min(1 << largest_group.ilog2());
 
         let mut shape = Self { group, pack, packets: items / pack };
-        while path != Path::Cpu && shape.local_bytes(value, recipe.local_use) > device.local_bytes {
+        while path != Path::Cpu && shape.local_bytes(value, recipe.local_use) > local_bytes {
             if shape.packets > 1 {
                 shape.packets -= 1;
             } else if shape.pack > 1 {
@@ -49,7 +53,7 @@ impl Shape {
                     "the {path} path needs {} bytes of local memory for this, but the device has \
                      {}; the cpu path needs less",
                     shape.local_bytes(value, recipe.local_use),
-                    device.local_bytes
+                    local_bytes
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }

@@ -35,13 +35,15 @@ const BLOCKS: &[(&str, &str)] = blocks![
 ];
 
 const COMMON: &str = include_str!("../kernels/blocks/common.cl");
-const INLINE: &str = "static inline __attribute__((always_inline))";
+const INLINE: &str = "OCLET_INLINE";
 
 pub(super) fn assemble(recipe: &Recipe, path: Path, shape: Shape) -> ProgramBuilder {
     let mut types = Declarations::default();
     recipe.layouts().for_each(|layout| drop(types.name(layout)));
-    let mut builder =
-        Program::builder().embedded().source("<types>", pragmas(recipe) + &types.text);
+    let mut builder = Program::builder()
+        .embedded()
+        .define(INLINE, "static inline __attribute__((always_inline))")
+        .source("<types>", pragmas(recipe) + &types.text);
 
     if let Some(operator) = &recipe.operator {
         builder = add_operator(builder, operator, &mut types);
@@ -52,7 +54,7 @@ pub(super) fn assemble(recipe: &Recipe, path: Path, shape: Shape) -> ProgramBuil
     let kernels = if path == Path::Cpu { family.cpu } else { family.gpu };
     builder = builder
         .source("<settings>", settings(recipe, path, shape, &mut types))
-        .source("common.cl", COMMON)
+        .source("<common.cl>", COMMON)
         .source(format!("{}.cl", family.name), kernels);
     BLOCKS.iter().fold(builder, |builder, (name, text)| builder.header(name, text))
 }
@@ -66,6 +68,10 @@ fn pragmas(recipe: &Recipe) -> String {
         .collect()
 }
 
+fn add_definitions(builder: ProgramBuilder, name: &str, texts: &[String]) -> ProgramBuilder {
+    if texts.is_empty() { builder } else { builder.source(name, texts.join("\n")) }
+}
+
 fn add_operator(
     builder: ProgramBuilder,
     operator: &OperatorText,
@@ -76,9 +82,9 @@ fn add_operator(
          {INLINE} oclet_value oclet_combine(oclet_value a, oclet_value b) {{ return (",
         operator.identity
     );
-    builder
-        .source("<operator type>", format!("typedef {} oclet_value;", types.name(operator.value)))
-        .source("operator definitions", operator.definitions.join("\n"))
+    let typedef = format!("typedef {} oclet_value;", types.name(operator.value));
+    let builder = builder.source("<operator type>", typedef);
+    add_definitions(builder, "operator definitions", &operator.definitions)
         .source("<before the operator>", opening)
         .source("operator", &operator.code)
         .source("<after the operator>", "); }")
@@ -134,8 +140,7 @@ fn add_snippet(
     };
     let opening =
         format!("{INLINE} {result} oclet_mapped(const ulong i{list}) {{ {loads}{opening}");
-    builder
-        .source("snippet definitions", recipe.snippet.definitions.join("\n"))
+    add_definitions(builder, "snippet definitions", &recipe.snippet.definitions)
         .source("<before the snippet>", opening)
         .source("snippet", &recipe.snippet.code)
         .source("<after the snippet>", closing + " }")
@@ -171,8 +176,6 @@ fn settings(recipe: &Recipe, path: Path, shape: Shape, types: &mut Declarations)
                 2 => "ushort",
                 4 => "uint",
                 8 => "uint2",
-                // Unpacking these from words makes 128-bit integers, which Oclgrind lacks.
-                16 if shape.pack == 8 && path != Path::Nvidia => "ushort8",
                 16 => "uint4",
                 _ => &c_type,
             };

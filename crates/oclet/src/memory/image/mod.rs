@@ -89,7 +89,7 @@ impl<S: Shape, P: Pixel> Image<S, P> {
     #[track_caller]
     pub fn from_slice(queue: &Queue, size: S::Size, pixels: &[P::Data]) -> Result<Self> {
         let mut image = Self::new(queue, size, None)?;
-        queue.upload_image(pixels, &mut image)?;
+        queue.upload_image_into(pixels, &mut image)?;
         Ok(image)
     }
 

@@ -10,7 +10,7 @@ use crate::{AsView, AsViewMut, Error, ImageKind, Queue, Result, ResultExt, ViewM
 impl Queue {
     /// Copies `source`, packed row by row, to an image or a region, and waits for it.
     #[track_caller]
-    pub fn upload_image<'a, P: Pixel>(
+    pub fn upload_image_into<'a, P: Pixel>(
         &self,
         source: &[P::Data],
         target: impl Into<RegionMut<'a, P>>,

@@ -44,7 +44,11 @@ pub(crate) fn flatten(inputs: &Inputs, expansions: &HashMap<usize, String>) -> R
         undefined: HashSet::new(),
         values: HashMap::new(),
     };
-    let names: Vec<_> = inputs.sources.iter().map(|input| input.path.to_string_lossy()).collect();
+    let mut names: Vec<_> = inputs.sources.iter().map(|it| it.path.to_string_lossy()).collect();
+    // Names in angle brackets are those of generated text.
+    if !names.iter().all(|name| name.starts_with('<')) {
+        names.retain(|name| !name.starts_with('<'));
+    }
     flattener.unit.label = names.join(", ");
     flattener.unit.push("\n");
 

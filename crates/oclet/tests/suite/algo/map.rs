@@ -136,7 +136,10 @@ fn a_refused_map_leaves_the_data_as_it_was() {
     refused(algo::cast(&queue, &x, &mut y), ErrorKind::InvalidInput, &["`input` has 3"]);
     // SAFETY: it does not compile.
     let misspelt = unsafe { algo::map(&queue, Snippet::new("y = yy").update("y", &mut y)) };
-    refused(misspelt, ErrorKind::Build, &["snippet:1:5", "yy"]);
+    refused(misspelt, ErrorKind::Build, &["snippet, map.cl did not", "snippet:1:5", "yy"]);
+    // SAFETY: it does nothing.
+    let idle = unsafe { algo::map(&queue, Snippet::new("2 * i").output("y", &mut y)) };
+    refused(idle, ErrorKind::InvalidInput, &["\"y\" is an output, but the code assigns nothing"]);
     assert_eq!(queue.download(&y).unwrap(), [4, 5]);
 
     if !queue.device().has_extension("cl_khr_fp64") {
