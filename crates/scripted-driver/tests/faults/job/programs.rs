@@ -35,7 +35,8 @@ pub fn builds(start: Start) -> Result<()> {
 
 pub fn links(start: Start) -> Result<()> {
     let queue = queue()?;
-    let source = "kernel void nothing(void) {}";
+    // PoCL fails now and then when two processes link the same text.
+    let source = format!("kernel void nothing(void) {{}} // {:?}", std::thread::current().name());
     start();
     let object = Program::builder().source("nothing.cl", source).compile(&queue)?;
     assert_eq!(Program::link(&[&object], "")?.signatures()[0].name(), "nothing");
