@@ -1,4 +1,4 @@
-//! What a build costs in a fresh process: `cargo bench -p oclet --bench build`.
+//! What a build costs in a fresh process: `cargo bench -p oclet --bench build [-- ROUNDS]`.
 //!
 //! Each sample is a new process, timed from an open queue to a kernel object, and on to the end of
 //! its first launch, since some drivers compile only then. "Uncached" misses every cache, as after
@@ -30,7 +30,6 @@ kernel void gemm(global const real* a, global const real* b, global real* c, uin
     c[y * n + x] = sum;
 }
 ";
-const ROUNDS: usize = 21;
 const MODES: [&str; 3] = ["cached", "uncached", "driver"];
 
 fn main() -> Result<()> {
@@ -39,12 +38,13 @@ fn main() -> Result<()> {
     {
         return sample(mode, Path::new(folder));
     }
+    let rounds: usize = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(21);
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("real.h"), HEADER)?;
     std::fs::write(folder.path().join("k.cl"), format!("#include \"real.h\"\n{KERNELS}"))?;
     let mut samples = MODES.map(|_| Vec::new());
     // The first round fills the caches. The modes take turns, so that noise hits them alike.
-    for round in 0..=ROUNDS {
+    for round in 0..=rounds {
         for index in (0..MODES.len()).map(|turn| (turn + round) % MODES.len()) {
             let mut child = Command::new(std::env::current_exe()?);
             let output = child.arg(MODES[index]).arg(folder.path()).output()?;
@@ -57,7 +57,7 @@ fn main() -> Result<()> {
     println!("{}", Device::best()?);
     for (stage, what) in ["cached, to a kernel", "cached, to a first result"].iter().enumerate() {
         let [cached, uncached, driver] = samples.each_mut().map(|times| {
-            times.select_nth_unstable_by_key(ROUNDS / 2, |times| times[stage]).1[stage]
+            times.select_nth_unstable_by_key(rounds / 2, |times| times[stage]).1[stage]
         });
         report(what, cached, ("uncached", uncached), 1);
         report(what, cached, ("the driver's cache", driver), 1);
