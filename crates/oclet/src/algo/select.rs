@@ -1,5 +1,7 @@
 //! Stable selection and partition.
 
+use std::sync::Arc;
+
 use super::carries::Carries;
 use super::engine::{Engine, Family, Form, LocalUse, Recipe};
 use super::reduce::fetch;
@@ -117,7 +119,7 @@ impl<T: Element> Selection<'_, T> {
         let input = self.input;
         let mut test = keep.0.input("x", &input);
         // The kernels take their elements from the first input.
-        test.text.variables.rotate_right(1);
+        Arc::make_mut(&mut test.text).variables.rotate_right(1);
         test.data.rotate_right(1);
         match test.len()? {
             0 => queue.fill(&mut self.count, 0),

@@ -1,6 +1,7 @@
 //! OpenCL C that runs once for each element, and the data that it sees.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, KernelArg, Layout, Result, View, ViewMut,
@@ -34,27 +35,28 @@ use crate::{
 /// nothing but its outputs and updates, and use no barrier. Its definitions redefine nothing.
 #[must_use]
 pub struct Snippet<'a> {
-    pub(super) text: SnippetText,
+    /// Shared with the recipe, which saves a copy on every call.
+    pub(super) text: Arc<SnippetText>,
     /// One for each of the text's variables.
     pub(super) data: Vec<Data<'a>>,
 }
 
 /// All of a snippet that goes into a program.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct SnippetText {
     pub code: String,
     pub definitions: Vec<String>,
     pub variables: Vec<Variable>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Variable {
     pub name: String,
     pub role: Role,
     pub layout: &'static Layout,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Input,
     Output,
@@ -92,12 +94,13 @@ pub(super) fn bytes_mut<T: Element>(view: ViewMut<'_, T>) -> ViewMut<'_, u8> {
 impl<'a> Snippet<'a> {
     /// A snippet with no data yet.
     pub fn new(code: impl Into<String>) -> Self {
-        Self { text: SnippetText { code: code.into(), ..Default::default() }, data: Vec::new() }
+        let text = SnippetText { code: code.into(), ..Default::default() };
+        Self { text: Arc::new(text), data: Vec::new() }
     }
 
     /// Adds functions or macros for the code to use.
     pub fn definitions(mut self, text: &str) -> Self {
-        self.text.definitions.push(text.to_owned());
+        Arc::make_mut(&mut self.text).definitions.push(text.to_owned());
         self
     }
 
@@ -133,7 +136,11 @@ impl<'a> Snippet<'a> {
         layout: &'static Layout,
         data: Data<'a>,
     ) -> Self {
-        self.text.variables.push(Variable { name: name.to_owned(), role, layout });
+        Arc::make_mut(&mut self.text).variables.push(Variable {
+            name: name.to_owned(),
+            role,
+            layout,
+        });
         self.data.push(data);
         self
     }
@@ -188,7 +195,7 @@ impl From<&str> for Snippet<'_> {
 
 impl fmt::Debug for Snippet<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let SnippetText { code, variables, .. } = &self.text;
+        let SnippetText { code, variables, .. } = &*self.text;
         let names: Vec<_> = variables.iter().map(|variable| &variable.name).collect();
         f.debug_struct("Snippet").field("code", code).field("variables", &names).finish()
     }

@@ -1,6 +1,7 @@
 //! All that decides the text of one of the algorithms' programs.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use super::c_types;
 use crate::algo::operator::{Operator, OperatorText};
@@ -28,14 +29,8 @@ impl PartialEq for Family {
 
 impl Eq for Family {}
 
-impl Hash for Family {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
 /// What a snippet's code is, and so what `mapped` returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::algo) enum Form {
     /// Statements, which give nothing.
     Statements,
@@ -46,23 +41,31 @@ pub(in crate::algo) enum Form {
 }
 
 /// The local memory that a family's GPU kernels take, in bytes, beyond that of `tile_space`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(in crate::algo) struct LocalUse {
     pub per_element: usize,
     pub per_item: usize,
     pub fixed: usize,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub(in crate::algo) struct Recipe {
     pub(super) family: &'static Family,
     pub(super) tiling: Tiling,
-    pub(super) snippet: SnippetText,
+    pub(super) snippet: Arc<SnippetText>,
     pub(super) form: Form,
     pub(super) operator: Option<OperatorText>,
     pub(super) types: Vec<(&'static str, &'static Layout)>,
     pub(super) defines: Vec<(&'static str, usize)>,
     pub local_use: LocalUse,
+}
+
+/// Every call of an algorithm hashes its recipe, so this takes only the parts that vary most.
+impl Hash for Recipe {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let SnippetText { code, definitions, .. } = &*self.snippet;
+        (self.family.name, code, definitions, &self.operator).hash(state);
+    }
 }
 
 impl Recipe {
