@@ -22,6 +22,14 @@ fn info_agrees_with_clinfo_on_every_shared_value() {
                 let line =
                     line.strip_prefix('[').map_or(line, |rest| rest.split_once(']').unwrap().1);
                 let (name, theirs) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
+                let is_undefined = device["info"]["CL_DEVICE_LUID_VALID"] == false
+                    && ["CL_DEVICE_LUID_KHR", "CL_DEVICE_NODE_MASK_KHR"].contains(&name);
+                // There clinfo prints whatever the driver left, and oclet prints zero.
+                let theirs = match name {
+                    "CL_DEVICE_LUID_KHR" if is_undefined => "0000-000000000000",
+                    _ if is_undefined => "0",
+                    _ => theirs,
+                };
                 let names = [name, name.trim_end_matches("_KHR")];
                 let find = |name| device["info"].get(name).or(platform["info"].get(name));
                 if let Some(ours) = names.into_iter().find_map(find) {

@@ -39,10 +39,12 @@ queries! {
         pub driver_uuid: Uuid = CL_DRIVER_UUID, since(V3_1), extension("cl_khr_device_uuid");
         /// Whether [`Self::luid`] means anything.
         pub luid_valid: bool = CL_DEVICE_LUID_VALID, since(V3_1), extension("cl_khr_device_uuid");
-        /// The locally unique identifier that Windows gives the adapter.
-        pub luid: [u8; 8] = CL_DEVICE_LUID, since(V3_1), extension("cl_khr_device_uuid");
-        /// The device's node within the adapter that [`Self::luid`] names.
-        pub node_mask: u32 = CL_DEVICE_NODE_MASK, since(V3_1), extension("cl_khr_device_uuid");
+        /// The locally unique identifier that Windows gives the adapter. Zero if it is not valid.
+        pub luid: [u8; 8] = CL_DEVICE_LUID => zero_without_luid,
+            since(V3_1), extension("cl_khr_device_uuid");
+        /// The device's node within the adapter that [`Self::luid`] names. Zero if there is none.
+        pub node_mask: u32 = CL_DEVICE_NODE_MASK => zero_without_luid,
+            since(V3_1), extension("cl_khr_device_uuid");
         /// The PCI address, by the Khronos extension.
         pub(super) pci_bus_info: PciAddress = CL_DEVICE_PCI_BUS_INFO_KHR,
             extension("cl_khr_pci_bus_info");
@@ -338,4 +340,9 @@ queries! {
         pub pci_slot_id_nv: u32 = CL_DEVICE_PCI_SLOT_ID_NV,
             extension("cl_nv_device_attribute_query");
     }
+}
+
+/// NVIDIA answers with leftover bytes when the LUID is not valid.
+fn zero_without_luid<T: Default>(device: &Device, answer: T) -> crate::Result<T> {
+    Ok(if device.luid_valid()? { answer } else { T::default() })
 }
