@@ -16,7 +16,8 @@ fn doctor(folder: &Path, args: &[&str]) -> Command {
 /// The doctor with this folder's ICD files as the only drivers.
 fn doctor_of_icds(folder: &Path, args: &[&str]) -> Ran {
     let mut command = doctor(folder, &[&["--json"], args].concat());
-    command.env("OCL_ICD_VENDORS", folder).env_remove("OCL_ICD_FILENAMES").run()
+    // CUDA's loader needs the final slash.
+    command.env("OCL_ICD_VENDORS", folder.join("")).env_remove("OCL_ICD_FILENAMES").run()
 }
 
 /// Asserts a finding of this check that has a fix, and these parts in its message or its fix.

@@ -95,7 +95,8 @@ fn check_listing(listing: &Result<Listing, Problem>) -> Option<Finding> {
         Err(problem) => (format!("listing the devices {problem}"), problem.fix()),
         Ok(listing) if listing.platforms.is_empty() && listing.loader_problem.is_none() => (
             "the loader finds no platform".into(),
-            "install your GPU's driver, or PoCL for the CPU",
+            "install your GPU's driver, or PoCL for the CPU; if OCL_ICD_VENDORS names a folder, \
+             end it with a slash, which some loaders need",
         ),
         Ok(_) => return None,
     };
