@@ -13,6 +13,7 @@ mod errors;
 mod events;
 mod images;
 mod interop;
+mod large_buffers;
 mod launches;
 mod locks;
 mod mirror;
