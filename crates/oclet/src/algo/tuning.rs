@@ -18,10 +18,13 @@ pub(super) struct Tiling {
     pub shortest_run: usize,
     /// The most tiles in a run. This bounds rounding errors, counters and the length of loops.
     pub longest_run: usize,
+    /// The registers for a work-item, where NVIDIA's compiler should not choose.
+    pub registers: Option<usize>,
 }
 
 const fn tiling(group: usize, item_bytes: usize, runs_per_unit: usize, run: [usize; 2]) -> Tiling {
-    Tiling { group, item_bytes, runs_per_unit, shortest_run: run[0], longest_run: run[1] }
+    let [shortest_run, longest_run] = run;
+    Tiling { group, item_bytes, runs_per_unit, shortest_run, longest_run, registers: None }
 }
 
 pub(super) struct Tuning {
@@ -55,7 +58,8 @@ const NVIDIA: Tuning = Tuning {
     select: tiling(256, 128, 8, [1, 256]),
     sort_count: tiling(256, 64, 8, [1, 256]),
     sort_keys: tiling(256, 144, 16, [1, 64]),
-    sort_pairs: tiling(256, 144, 16, [1, 64]),
+    // With fewer registers three groups share a compute unit, which is a tenth slower than two.
+    sort_pairs: Tiling { registers: Some(128), ..tiling(256, 144, 16, [1, 64]) },
 };
 
 /// Sized for 32 KiB of local memory and few registers.

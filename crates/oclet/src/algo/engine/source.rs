@@ -45,6 +45,10 @@ pub(super) fn assemble(recipe: &Recipe, path: Path, shape: Shape) -> ProgramBuil
         .define(INLINE, "static inline __attribute__((always_inline))")
         .source("<types>", pragmas(recipe) + &types.text);
 
+    if let Some(registers) = recipe.tiling.registers {
+        let option = format!("-cl-nv-maxrregcount={registers}");
+        builder = builder.option(option).define("OCLET_SETS_REGISTERS", 1);
+    }
     if let Some(operator) = &recipe.operator {
         builder = add_operator(builder, operator, &mut types);
     }

@@ -15,7 +15,12 @@
 #define combine oclet_combine
 #define identity oclet_identity
 
+// Once it knows the group's size, NVIDIA's compiler ignores a number of registers that it is given.
+#ifdef OCLET_SETS_REGISTERS
+#define KERNEL kernel void
+#else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#endif
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 

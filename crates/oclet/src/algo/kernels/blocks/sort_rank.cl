@@ -36,26 +36,20 @@ INLINE uint key_slot(uint k) { return (TEAM_ID * ITEMS + k) * TEAM + MEMBER; }
 #define BY_WHOLENESS(function, ...) \
     (count == TILE ? function(true, __VA_ARGS__) : function(false, __VA_ARGS__))
 
-// A number of `bits` bits for each of the work-item's elements, packed to save registers.
+// A place in the tile for each of the work-item's elements, two to a word to save registers.
 // The array starts as zeros.
-#define PACKED_WORDS(bits) ((ITEMS * (bits) + 31) / 32)
+#define PLACE_WORDS ((ITEMS + 1) / 2)
 
-INLINE void put_packed(uint *words, uint bits, uint k, uint number) {
+INLINE void put_place(uint *words, uint k, uint place) {
 #if NVIDIA
-    // The compiler would see through plain shifts, and keep the numbers apart after all.
-    __asm__("bfi.b32 %0, %1, %0, %2, %3;"
-            : "+r"(words[k * bits / 32])
-            : "r"(number), "r"(k * bits % 32), "r"(bits));
+    // The compiler would see through plain shifts, and keep the places apart after all.
+    __asm__("bfi.b32 %0, %1, %0, %2, 16;" : "+r"(words[k / 2]) : "r"(place), "r"(k % 2 * 16));
 #else
-    words[k * bits / 32] |= number << (k * bits % 32);
+    words[k / 2] |= place << (k % 2 * 16);
 #endif
 }
 
-INLINE uint get_packed(const uint *words, uint bits, uint k) {
-    return words[k * bits / 32] >> (k * bits % 32) & ((1u << bits) - 1);
-}
-
-#define PLACE_BITS 16
+INLINE uint get_place(const uint *words, uint k) { return words[k / 2] >> (k % 2 * 16) & 0xffff; }
 
 INLINE uint members_before(uint members) { return popcount(members & ((1u << MEMBER) - 1)); }
 
@@ -103,6 +97,6 @@ INLINE void rank_tile(const key_t *keys, uint *places, uint shift, local sort_sp
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         uint place = rank_exactly(keys[k], shift, space);
         space->staged.keys[place] = keys[k];
-        put_packed(places, PLACE_BITS, k, place);
+        put_place(places, k, place);
     }
 }

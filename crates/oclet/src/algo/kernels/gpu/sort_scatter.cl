@@ -27,16 +27,14 @@ INLINE void load_keys(key_t *keys, global const key_t *from, uint count ORDER_PA
     UNROLL for (uint k = 0; k < ITEMS; k++) keys[k] = ENCODE(keys[k]);
 }
 
-// Writes the staged keys, and notes the digit of each.
-INLINE void write_keys(bool is_whole, global key_t *to, uint *digits, uint count, uint shift,
+// Writes the staged keys, and notes where each went.
+INLINE void write_keys(bool is_whole, global key_t *to, value_t *targets, uint count, uint shift,
                        local sort_space *space ORDER_PARAMETERS) {
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         uint place = k * GROUP + ITEM;
         key_t key = space->staged.keys[place];
-        uint digit = digit_of(key, shift);
-        put_packed(digits, DIGIT_BITS, k, digit);
-        value_t target = space->displacement[digit] + place;
-        if (is_whole || is_below(ITEM, k * GROUP, count)) to[target] = DECODE(key);
+        targets[k] = space->displacement[digit_of(key, shift)] + place;
+        if (is_whole || is_below(ITEM, k * GROUP, count)) to[targets[k]] = DECODE(key);
     }
 }
 
@@ -53,17 +51,15 @@ INLINE void load_payloads(bool is_whole, payload_t *payloads, global const paylo
 INLINE void stage_payloads(const payload_t *payloads, const uint *places, local sort_space *space) {
     SYNC_GROUP();
     UNROLL for (uint k = 0; k < ITEMS; k++)
-        space->staged.payloads[get_packed(places, PLACE_BITS, k)] = payloads[k];
+        space->staged.payloads[get_place(places, k)] = payloads[k];
     SYNC_GROUP();
 }
 
-INLINE void write_payloads(bool is_whole, global payload_t *to, const uint *digits, uint count,
+INLINE void write_payloads(bool is_whole, global payload_t *to, const value_t *targets, uint count,
                            local sort_space *space) {
     UNROLL for (uint k = 0; k < ITEMS; k++) {
-        uint place = k * GROUP + ITEM;
-        value_t target = space->displacement[get_packed(digits, DIGIT_BITS, k)] + place;
-        payload_t payload = space->staged.payloads[place];
-        if (is_whole || is_below(ITEM, k * GROUP, count)) to[target] = payload;
+        payload_t payload = space->staged.payloads[k * GROUP + ITEM];
+        if (is_whole || is_below(ITEM, k * GROUP, count)) to[targets[k]] = payload;
     }
 }
 
@@ -73,7 +69,7 @@ INLINE void write_payloads(bool is_whole, global payload_t *to, const uint *digi
 INLINE void move_payloads(global const payload_t *from, global payload_t *to, const uint *places,
                           uint count, uint shift, local sort_space *space) {
     UNROLL for (uint k = 0; k < ITEMS; k++) {
-        uint place = get_packed(places, PLACE_BITS, k);
+        uint place = get_place(places, k);
         value_t target = space->displacement[digit_of(space->staged.keys[place], shift)] + place;
         if (key_slot(k) < count) to[target] = from[key_slot(k)];
     }
@@ -137,7 +133,7 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
         SYNC_GROUP();
 
         // Phase 3: sort the tile into local memory.
-        uint places[PACKED_WORDS(PLACE_BITS)] = {0};
+        uint places[PLACE_WORDS] = {0};
 #if NVIDIA
         // Working the digits out afresh is cheaper than the registers that would keep them.
         shift = opaque(shift);
@@ -167,13 +163,13 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
 #endif
 
         // Phase 5: write the keys, then their payloads.
-        uint digits[PACKED_WORDS(DIGIT_BITS)] = {0};
-        BY_WHOLENESS(write_keys, keys_out, digits, count, shift, &space ORDER_ARGUMENTS);
+        value_t targets[ITEMS];
+        BY_WHOLENESS(write_keys, keys_out, targets, count, shift, &space ORDER_ARGUMENTS);
 #if STAGE_PAYLOAD
         payload_t payloads[ITEMS];
         BY_WHOLENESS(load_payloads, payloads, payloads_in + start, count);
         stage_payloads(payloads, places, &space);
-        BY_WHOLENESS(write_payloads, payloads_out, digits, count, &space);
+        BY_WHOLENESS(write_payloads, payloads_out, targets, count, &space);
 #elif defined(PAYLOAD_WORD)
         move_payloads(payloads_in + start, payloads_out, places, count, shift, &space);
 #endif
