@@ -233,13 +233,17 @@ impl Launch<'_> {
 
     /// The buffer and span of an argument for which the whole buffer will not do.
     #[inline]
-    fn part<'a>(&self, index: usize, argument: &Argument<'a>) -> Option<(sys::cl_mem, Span<'a>)> {
+    fn part<'a>(
+        &self,
+        index: usize,
+        argument: &Argument<'a>,
+    ) -> Option<(&'a Allocation, Span<'a>)> {
         let Value::Array(span) = argument.value else { return None };
         let allocation =
             span.allocation.filter(|whole| span.bytes > 0 && whole.svm_address.is_none())?;
         // A block from the pool can be larger than its buffer.
         (!span.is_whole || self.overflows_constant(index, allocation.capacity))
-            .then(|| (allocation.raw(), span))
+            .then_some((allocation, span))
     }
 
     /// # Safety

@@ -4,8 +4,8 @@
 //! it does not start where a sub-buffer may.
 
 use super::argument::{Argument, Value};
-use crate::memory::Span;
-use crate::sys::{self, Owned, kind};
+use crate::memory::{Allocation, Span};
+use crate::sys::{Owned, kind};
 use crate::{AsView, Buffer, Queue, Result};
 
 /// What the kernel gets in the place of one argument.
@@ -16,17 +16,14 @@ pub(super) enum StandIn {
 
 impl StandIn {
     /// `span` is not empty, and of the queue's context.
-    pub(super) fn new(queue: &Queue, parent: sys::cl_mem, span: Span) -> Result<Self> {
+    pub(super) fn new(queue: &Queue, parent: &Allocation, span: Span) -> Result<Self> {
         if !span.offset.is_multiple_of(queue.device().limits().base_address_alignment) {
             // SAFETY: all of it is written on the next line.
             let copy = unsafe { queue.uninit::<u8>(span.bytes) }?;
             queue.copy_span(span, copy.as_view().span)?;
             return Ok(Self::Copy(copy));
         }
-        let region = sys::cl_buffer_region { origin: span.offset, size: span.bytes };
-        let (how, region) = (sys::CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
-        // SAFETY: the region is aligned and within the live buffer, and the call copies it.
-        Ok(Self::SubBuffer(unsafe { sys::clCreateSubBuffer(parent, 0, how, region) }?))
+        parent.sub_buffer(span.offset, span.bytes).map(Self::SubBuffer)
     }
 
     /// Makes `argument` pass this in its place.

@@ -45,6 +45,14 @@ impl Allocation {
         self.handle.raw()
     }
 
+    /// An object for these bytes. The driver refuses a range that is misaligned or out of bounds.
+    pub(crate) fn sub_buffer(&self, origin: usize, size: usize) -> Result<Owned<kind::Memory>> {
+        let region = sys::cl_buffer_region { origin, size };
+        let (how, region) = (sys::CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
+        // SAFETY: the buffer is live, and the call checks and copies the region.
+        Ok(unsafe { sys::clCreateSubBuffer(self.raw(), 0, how, region) }?)
+    }
+
     #[inline]
     pub(crate) fn usage(&self, writes: bool) -> Usage<'_> {
         Usage { stamps: &self.stamps, writes }

@@ -1,6 +1,7 @@
 //! Fills, and copies between device arrays.
 
 use super::allocation::check_lengths;
+use super::near::FAR;
 use super::{AsView, AsViewMut, Span, ViewMut};
 use crate::queue::{Command, enqueue};
 use crate::types::as_bytes;
@@ -8,9 +9,6 @@ use crate::{Element, Queue, Result, ResultExt};
 
 /// A copy between contexts passes through the host in pieces of this size.
 const RELAY_BYTES: usize = 64 << 20;
-
-/// The driver's fill is trusted up to this byte of a buffer. NVIDIA's wraps around there.
-const FILL_LIMIT: u64 = 1 << 32;
 
 impl Queue {
     /// Sets every element of `target` to `value`.
@@ -80,7 +78,7 @@ impl Queue {
                 && (longest.is_multiple_of(size) && longest.is_multiple_of(value.len()))
                 && (0..longest).all(|index| value[index % value.len()] == repeated[index % size])
         });
-        let Some(size) = size.filter(|_| (offset + bytes) as u64 <= FILL_LIMIT) else {
+        let Some(size) = size.filter(|_| (offset + bytes) as u64 <= FAR) else {
             return self.fill_by_doubling(target, value);
         };
         // SAFETY: the range is within a live buffer, and the call copies the pattern.

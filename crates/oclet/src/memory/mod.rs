@@ -11,6 +11,7 @@ mod map;
 mod migrate;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod near;
 mod pending;
 mod pinned;
 mod pipe;

@@ -1,5 +1,6 @@
 //! Copies of rectangles and boxes between arrays laid out row by row.
 
+use super::near::{FAR, Near};
 use super::{AsView, AsViewMut, Span};
 use crate::queue::{Command, enqueue};
 use crate::{Element, Error, Queue, Result, ResultExt};
@@ -7,7 +8,8 @@ use crate::{Element, Error, Queue, Result, ResultExt};
 /// A rectangle (`D` = 2) or box (`D` = 3) of elements, and where it lies in a source and a target.
 ///
 /// Coordinates are `[x, y]` or `[x, y, z]`, and neighbours in `x` are neighbours in memory. A side
-/// that is not described is an array of the rectangle's own size.
+/// that is not described is an array of the rectangle's own size. A row has fewer than 2^32 bytes,
+/// and each side fewer than 2^32 elements.
 ///
 /// ```
 /// use oclet::{Device, Queue, Rect};
@@ -33,9 +35,9 @@ struct Side<const D: usize> {
     shape: [usize; D],
 }
 
-/// One side as OpenCL wants it, with `x` and the pitches in bytes.
+/// Where one side starts, and its pitches, in bytes.
 struct Placed {
-    origin: [usize; 3],
+    start: usize,
     row: usize,
     slice: usize,
 }
@@ -61,13 +63,13 @@ impl<const D: usize> Rect<D> {
     /// Checks both sides against their arrays, each given as (offset in bytes, length). Returns
     /// them with the region, or `None` if it is empty.
     fn place<T>(&self, source: (usize, usize), target: (usize, usize)) -> Result<Option<Plan>> {
-        self.source.check("source", self.size, source.1)?;
-        self.target.check("target", self.size, target.1)?;
+        self.source.check::<T>("source", self.size, source.1)?;
+        self.target.check::<T>("target", self.size, target.1)?;
         Ok((!self.size.contains(&0)).then(|| {
             let [width, height, depth] = three(self.size, 1);
             Plan {
-                source: self.source.place(source.0, size_of::<T>()),
-                target: self.target.place(target.0, size_of::<T>()),
+                source: self.source.place(self.size, source.0, size_of::<T>()),
+                target: self.target.place(self.size, target.0, size_of::<T>()),
                 region: [width * size_of::<T>(), height, depth],
             }
         }))
@@ -87,8 +89,15 @@ impl Plan {
 }
 
 impl<const D: usize> Side<D> {
-    fn check(&self, side: &str, size: [usize; D], len: usize) -> Result<()> {
+    fn check<T>(&self, side: &str, size: [usize; D], len: usize) -> Result<()> {
         let Self { origin, shape } = self;
+        let row_bytes = shape[0].saturating_mul(size_of::<T>());
+        if shape.iter().chain([&row_bytes]).any(|&number| number as u64 >= FAR) {
+            return Err(Error::invalid(format!(
+                "the {side}'s shape {shape:?} is too long: a row must have fewer than 2^32 bytes, \
+                 and each side fewer than 2^32 elements; copy slices of the array instead"
+            )));
+        }
         let cells = shape.iter().fold(1u128, |cells, &n| cells.saturating_mul(n as u128));
         if cells > len as u128 {
             return Err(Error::invalid(format!(
@@ -106,12 +115,13 @@ impl<const D: usize> Side<D> {
         }
     }
 
-    fn place(&self, offset: usize, element: usize) -> Placed {
+    fn place(&self, size: [usize; D], offset: usize, element: usize) -> Placed {
         let ([x, y, z], [width, height, _]) = (three(self.origin, 0), three(self.shape, 1));
         let (row, slice) = (width * element, width * element * height);
         let start = offset + z * slice + y * row + x * element;
-        // NVIDIA wants room for whole slices from the origin's on, which a view may lack.
-        Placed { origin: [start, 0, 0], row, slice }
+        // A lone slice need not be higher than the rectangle, and then it fits a sub-buffer.
+        let [_, rows, slices] = three(size, 1);
+        Placed { start, row, slice: if slices == 1 { row * rows } else { slice } }
     }
 }
 
@@ -121,18 +131,18 @@ fn three<const D: usize>(values: [usize; D], absent: usize) -> [usize; 3] {
 
 /// Makes a call whose arguments are laid out as those of `clEnqueueReadBufferRect`.
 macro_rules! enqueue_rect {
-    ($function:ident, $buffer:expr, $device:expr, $host:expr, $region:expr, $pointer:expr) => {
+    ($function:ident, $near:expr, $device:expr, $host:expr, $region:expr, $pointer:expr) => {
         enqueue!($function(
-            $buffer.raw(),
+            $near.raw,
             0,
-            $device.origin.as_ptr(),
-            $host.origin.as_ptr(),
+            $near.origin().as_ptr(),
+            [0; 3].as_ptr(),
             $region.as_ptr(),
             $device.row,
             $device.slice,
             $host.row,
             $host.slice,
-            $pointer.cast(),
+            $pointer.byte_add($host.start).cast(),
         ))
     };
 }
@@ -152,11 +162,12 @@ impl Queue {
         let (Some(plan), Some(to)) = (plan, target.span.on(self).at_caller()?) else {
             return Ok(());
         };
+        let near = Near::new(to, plan.target.start).at_caller()?;
         // SAFETY: the rectangle is within both sides, and the slice is borrowed until the wait.
         let enqueue = unsafe {
             enqueue_rect!(
                 clEnqueueWriteBufferRect,
-                to,
+                near,
                 plan.target,
                 plan.source,
                 plan.region,
@@ -181,11 +192,12 @@ impl Queue {
         let (Some(plan), Some(from)) = (plan, source.span.on(self).at_caller()?) else {
             return Ok(());
         };
+        let near = Near::new(from, plan.source.start).at_caller()?;
         // SAFETY: the rectangle is within both sides, and the slice is borrowed until the wait.
         let enqueue = unsafe {
             enqueue_rect!(
                 clEnqueueReadBufferRect,
-                from,
+                near,
                 plan.source,
                 plan.target,
                 plan.region,
@@ -232,16 +244,17 @@ impl Queue {
             );
         }
         let Plan { source, target, region } = &plan;
+        let (near_from, near_to) = (Near::new(from, source.start)?, Near::new(to, target.start)?);
         // SAFETY: the rectangle is within both live buffers.
         self.timeline().submit(
             plan.command("copy_rect"),
             [from.usage(false), to.usage(true)],
             unsafe {
                 enqueue!(clEnqueueCopyBufferRect(
-                    from.raw(),
-                    to.raw(),
-                    source.origin.as_ptr(),
-                    target.origin.as_ptr(),
+                    near_from.raw,
+                    near_to.raw,
+                    near_from.origin().as_ptr(),
+                    near_to.origin().as_ptr(),
                     region.as_ptr(),
                     source.row,
                     source.slice,

@@ -159,6 +159,10 @@ fn rectangles_larger_than_either_side_are_refused() {
     refused(queue.upload_rect(&[0; 11], &mut grid, whole), InvalidInput, &["source has 11", "12"]);
     let shifted = whole.source([1, 0], [4, 3]);
     refused(queue.download_rect(&grid, &mut [0; 12], shifted), InvalidInput, &["dimension 0"]);
+    for shape in [[1 << 32, 2], [2, 1 << 32]] {
+        let long = Rect::new([2, 2]).source([0, 0], shape);
+        refused(queue.download_rect(&grid, &mut [0; 4], long), InvalidInput, &["fewer than 2^32"]);
+    }
     let wrapping = Rect::new([2, 2]).target([0, usize::MAX], [4, 3]);
     refused(queue.upload_rect(&[0; 4], &mut grid, wrapping), InvalidInput, &["dimension 1"]);
     let huge = Rect::new([1 << 32, 1 << 32, 1 << 32]);

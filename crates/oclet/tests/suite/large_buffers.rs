@@ -1,6 +1,7 @@
 //! Every way to reach memory, beyond the first 4 GiB of a buffer. Run them with `--ignored`.
 
-use oclet::{AsView, AsViewMut, Buffer, Program, Queue, Rect, algo};
+use oclet::image::R;
+use oclet::{Buffer, Image2d, Program, Queue, Rect, algo};
 
 use crate::common::{queue, skip};
 
@@ -93,4 +94,41 @@ fn views_given_to_kernels_land() {
         // SAFETY: each work-item writes its own element.
         unsafe { program.kernel("count").unwrap().args((&mut target,)).launch(queue, 8) }.unwrap();
     });
+}
+
+#[test]
+#[ignore = "needs a GPU with 20 GB"]
+fn copies_of_images_land() {
+    lands(&VALUES, |queue, bytes, start| {
+        let first = Image2d::<R<u8>>::from_slice(queue, [4, 2], &VALUES).unwrap();
+        let mut second = Image2d::<R<u8>>::zeros(queue, [4, 2]).unwrap();
+        let mut target = bytes.slice_mut(start..start + 8).unwrap();
+        queue.copy_image_to_buffer(&first, &mut target).unwrap();
+        queue.copy_buffer_to_image(&target, &mut second).unwrap();
+        assert_eq!(queue.download_image(&second).unwrap(), VALUES, "at {start}");
+    });
+}
+
+/// Moves a box of 2 × 2 × 2 at `origin` of a grid both ways, and checks it through plain transfers.
+fn box_lands(origin: [usize; 3], shape: [usize; 3]) {
+    let queue = queue();
+    let mut grid = queue.zeros::<u8>(shape.iter().product()).unwrap();
+    let rect = Rect::new([2; 3]);
+    queue.upload_rect(&VALUES, &mut grid, rect.target(origin, shape)).unwrap();
+    for (row, values) in VALUES.chunks(2).enumerate() {
+        let start = origin[0] + shape[0] * (origin[1] + row % 2 + shape[1] * (origin[2] + row / 2));
+        assert_eq!(queue.download(&grid.slice(start..start + 2).unwrap()).unwrap(), values);
+    }
+    let mut copy = queue.zeros(8).unwrap();
+    queue.copy_rect(&grid, &mut copy, rect.source(origin, shape)).unwrap();
+    assert_eq!(queue.download(&copy).unwrap(), VALUES);
+}
+
+#[test]
+#[ignore = "needs a GPU with 20 GB"]
+fn boxes_land_in_far_corners_and_across_long_pitches() {
+    box_lands([1997, 1998, 1998], [2000; 3]);
+    box_lands([5, (3 << 14) - 2, 1], [1 << 16, 3 << 14, 3]);
+    box_lands([5, 5, 0], [1 << 16, 5 << 14, 2]);
+    box_lands([5, 0, 0], [3 << 30, 2, 2]);
 }

@@ -2,6 +2,7 @@
 
 use super::markers::Pixel;
 use super::{Area, Region, RegionMut, Texture};
+use crate::memory::near::Near;
 use crate::memory::transfer::{Direction, reserve, transfer};
 use crate::memory::{Span, staging};
 use crate::queue::enqueue;
@@ -219,7 +220,8 @@ impl Queue {
         }
         let usages = [area.texture.usage(to_image), buffer.usage(!to_image)];
         let (image, origin, size) = (area.texture.raw(), area.origin.as_ptr(), area.size.as_ptr());
-        let (buffer, offset) = (buffer.raw(), span.offset);
+        let near = Near::new(buffer, span.offset)?;
+        let (buffer, offset) = (near.raw, near.offset);
         // SAFETY: the area is within the image, and the span within the buffer.
         unsafe {
             if to_image {

@@ -1,0 +1,37 @@
+//! Keeps offsets within 32 bits, at which NVIDIA's fills and copies of rectangles wrap them.
+
+use super::Allocation;
+use crate::Result;
+use crate::sys::{self, Owned, kind};
+
+/// The first offset that wraps.
+pub(super) const FAR: u64 = 1 << 32;
+
+/// A sub-buffer starts at a multiple of this, and at least this far before the place. NVIDIA wants
+/// room for a rectangle's whole slices, and those start before the rectangle does.
+const LEAD: usize = 1 << 31;
+
+/// A place in a buffer, named by a memory object that starts not far before it.
+pub(super) struct Near {
+    pub raw: sys::cl_mem,
+    pub offset: usize,
+    _sub_buffer: Option<Owned<kind::Memory>>,
+}
+
+impl Near {
+    /// `offset` is within the allocation, which outlives the result.
+    pub(super) fn new(allocation: &Allocation, offset: usize) -> Result<Self> {
+        if (offset as u64) < FAR {
+            return Ok(Self { raw: allocation.raw(), offset, _sub_buffer: None });
+        }
+        let origin = (offset / LEAD - 1) * LEAD;
+        let sub_buffer = allocation.sub_buffer(origin, allocation.capacity - origin)?;
+        Ok(Self { raw: sub_buffer.raw(), offset: offset - origin, _sub_buffer: Some(sub_buffer) })
+    }
+
+    /// The place as a rectangle's origin. All of the offset is in `x`, because NVIDIA wants room
+    /// for whole slices from the origin's on, which a view may lack.
+    pub(super) fn origin(&self) -> [usize; 3] {
+        [self.offset, 0, 0]
+    }
+}
