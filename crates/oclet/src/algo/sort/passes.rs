@@ -184,7 +184,7 @@ impl Sort<'_, '_> {
             fixed: DIGITS * (size_of::<C>() + spare_tables * 4),
         };
         let mut scatter = match &self.values {
-            None => recipe(&SCATTER, engine.tuning.sort_keys),
+            None => recipe(&SCATTER, engine.tuning.sort_keys).define("DISTRUSTS_HOPE", cfg!(test)),
             Some(values) => {
                 let is_staged = values.size <= LARGEST_STAGED;
                 let staged_size = if is_staged { values.size } else { 0 };
@@ -197,5 +197,27 @@ impl Sort<'_, '_> {
         };
         scatter.local_use = local_use;
         Ok((count, engine.kernels(scatter)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Device, algo};
+
+    /// No GPU has been seen to need `rank_again`, so unit tests are built to take it for each tile.
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn tiles_that_are_ranked_again_come_out_sorted() {
+        let queue = Queue::new(&Device::best().unwrap()).unwrap();
+        Path::Nvidia.force(&queue).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        for (len, mask) in [(77, !0), (1_000_003, !0), (1_000_003, 0xff00_0301)] {
+            let mut keys: Vec<u32> = (0..len).map(|_| random.u32(..) & mask).collect();
+            let mut buffer = queue.upload(&keys).unwrap();
+            algo::sort(&queue, &mut buffer).unwrap();
+            keys.sort_unstable();
+            assert!(queue.download(&buffer).unwrap() == keys, "{len} keys of {mask:#x}");
+        }
     }
 }

@@ -156,7 +156,7 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
             place += digit_count[d];
         }
 #ifdef HOPEFUL
-        if (any_in_group(disorder))
+        if (any_in_group(disorder) || DISTRUSTS_HOPE)
             rank_again(keys_in + start, count, first_place, shift, &space ORDER_ARGUMENTS);
 #else
         SYNC_GROUP();
