@@ -47,6 +47,7 @@ pub struct Listing {
     pub lock_problems: Vec<String>,
 }
 
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux lists its GPUs"))]
 pub struct Listed {
     pub id: String,
     pub title: String,
