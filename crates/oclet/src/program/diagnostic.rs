@@ -52,6 +52,12 @@ pub struct Diagnostic {
     position: Option<Position>,
 }
 
+/// A no-break space or the like before any comment, as in code copied from a web page.
+fn odd_space(line: &str) -> Option<char> {
+    let code = line.split("//").next()?.split("/*").next()?;
+    code.chars().find(|&c| !c.is_ascii() && (c.is_whitespace() || c == '\u{200b}'))
+}
+
 impl Diagnostic {
     pub(super) fn new(severity: Severity, message: String) -> Self {
         Self { severity, message, position: None }
@@ -67,6 +73,13 @@ impl Diagnostic {
             line: place.line,
             column: column.unwrap_or(place.column),
             text: line.map(|line| String::from_utf8_lossy(line).into_owned()),
+        };
+        let message = match position.text.as_deref().and_then(odd_space) {
+            Some(space) if severity == Severity::Error => format!(
+                "{message} (the line has U+{:04X}, which only looks like a space; retype it)",
+                u32::from(space)
+            ),
+            _ => message,
         };
         Self { severity, message, position: Some(position) }
     }

@@ -47,6 +47,17 @@ fn errors_in_kernels_and_headers_have_their_own_place_with_the_cache_on_or_off()
 }
 
 #[test]
+fn an_error_on_a_line_with_a_no_break_space_names_it() {
+    let message = |text| {
+        let error = Program::builder().source("k.cl", text).build(&queue()).unwrap_err();
+        let mut found = error.diagnostics().iter();
+        found.find(|found| found.severity() == Severity::Error).unwrap().message().to_owned()
+    };
+    assert!(message("kernel\u{a0}void k(global int* x) { *x = one; }").contains("U+00A0"));
+    assert_eq!(message("constant int a = one; //\u{a0}"), "use of undeclared identifier 'one'");
+}
+
+#[test]
 fn lines_stay_right_after_skipped_includes_and_continued_lines() {
     let text = "#if 0\n#include \"long.h\"\n#else\nconstant int a = one;\n#endif\n\
                 #include \\\n \"long.h\"\n/* é */ constant int b = two;\n\
