@@ -12,6 +12,13 @@ use crate::{Element, Error, Result};
 /// A kernel gets a partial view as a sub-buffer. If the view does not start at a multiple of the
 /// device's [`mem_base_addr_align`](crate::Device::mem_base_addr_align), it gets a temporary copy
 /// instead. Pass [`base`](Self::base) and [`offset`](Self::offset) to avoid both.
+///
+/// ```
+/// let queue = oclet::Queue::new(&oclet::Device::best()?)?;
+/// let x = queue.upload(&[1, 2, 3, 4])?;
+/// assert_eq!(oclet::algo::sum(&queue, &x.slice(2..)?)?, 7);
+/// # oclet::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a, T> {
     pub(crate) span: Span<'a>,

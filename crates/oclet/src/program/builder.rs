@@ -13,6 +13,14 @@ use crate::error::{Result, ResultExt};
 ///
 /// Sources are compiled as one text, in the order given. They and their headers may be 16 MiB in
 /// all, and includes may nest 64 deep.
+///
+/// ```
+/// let queue = oclet::Queue::new(&oclet::Device::best()?)?;
+/// let source = "kernel void clear(global REAL* x) { x[get_global_id(0)] = 0; }";
+/// let builder = oclet::Program::builder().source("clear.cl", source).define("REAL", "float");
+/// assert_eq!(builder.build(&queue)?.signatures()[0].name(), "clear");
+/// # oclet::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ProgramBuilder {

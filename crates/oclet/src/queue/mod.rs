@@ -85,6 +85,13 @@ impl Drop for Closing {
 }
 
 /// The options of a [`Queue`].
+///
+/// ```
+/// let queue = oclet::Queue::builder(&oclet::Device::best()?).profiling(true).build()?;
+/// queue.upload(&[1, 2, 3])?;
+/// assert!(queue.take_profile()?.to_string().contains("upload"));
+/// # oclet::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct QueueBuilder {

@@ -165,7 +165,7 @@ fn rectangles_larger_than_either_side_are_refused() {
     }
     let wrapping = Rect::new([2, 2]).target([0, usize::MAX], [4, 3]);
     refused(queue.upload_rect(&[0; 4], &mut grid, wrapping), InvalidInput, &["dimension 1"]);
-    let huge = Rect::new([1 << 32, 1 << 32, 1 << 32]);
+    let huge = Rect::new([1 << 31; 3]);
     refused(queue.download_rect(&grid, &mut [0; 12], huge), InvalidInput, &["source has 12"]);
 }
 
