@@ -58,6 +58,8 @@ const HOW_TO_PROFILE: &str =
 ///
 /// Once a command has failed on the device, the queue refuses further work, and so does every
 /// buffer that the lost commands wrote.
+///
+/// Dropping the last clone waits for the commands, unless a [`UserEvent`] still holds them back.
 #[derive(Clone)]
 pub struct Queue(Arc<Inner>);
 
@@ -67,16 +69,14 @@ struct Inner {
     is_staging: bool,
 }
 
-/// Sends the last commands on their way when the user lets go of the queue. Stamps may keep the
-/// timeline itself for longer.
+/// Sees the last commands out when the user lets go of the queue: PoCL crashes if the process exits
+/// while it is still compiling one. Stamps may keep the timeline itself for longer.
 struct Closing(Arc<Timeline>);
 
 impl Drop for Closing {
     fn drop(&mut self) {
         let _ = self.0.flush();
-        if self.0.recorder().is_some_and(Recorder::is_traced) {
-            let _ = self.0.finish_unless_gated();
-        }
+        let _ = self.0.finish_unless_gated();
         // PoCL 3 does not keep a sub-device alive for the commands that run on it.
         if self.0.device().is_part() {
             drop_after(vec![self.0.clone()], self.0.device().clone());

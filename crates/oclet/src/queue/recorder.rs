@@ -54,10 +54,6 @@ impl Recorder {
         self.is_profiling
     }
 
-    pub(super) fn is_traced(&self) -> bool {
-        self.track.is_some()
-    }
-
     /// Drivers without a clock number the four stages 0 to 3, or leave them all 0.
     pub(super) fn is_fake(ended: Duration) -> bool {
         ended.as_nanos() <= 3

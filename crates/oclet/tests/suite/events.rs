@@ -214,3 +214,13 @@ fn gate_that_fails_while_earlier_work_runs_crashes_nothing() {
     let queue = queue();
     assert!(queue.download(&queue.zeros::<u8>(60_000_000).unwrap()).unwrap().ends_with(&[0]));
 }
+
+#[test]
+fn dropping_a_queue_waits_for_its_commands() {
+    let queue = queue();
+    let mut x = queue.zeros::<u32>(1 << 20).unwrap();
+    (0..50).for_each(|value| queue.fill(&mut x, value).unwrap());
+    let end = queue.marker().unwrap();
+    drop(queue);
+    assert_eq!(end.status().unwrap(), oclet::EventStatus::Complete);
+}
