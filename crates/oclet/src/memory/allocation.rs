@@ -45,11 +45,12 @@ impl Allocation {
         self.handle.raw()
     }
 
-    /// An object for these bytes. The driver refuses a range that is misaligned or out of bounds.
+    /// An object for these bytes. `origin` is a multiple of the device's base address alignment.
     pub(crate) fn sub_buffer(&self, origin: usize, size: usize) -> Result<Owned<kind::Memory>> {
+        assert!(origin <= self.capacity && size <= self.capacity - origin);
         let region = sys::cl_buffer_region { origin, size };
         let (how, region) = (sys::CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
-        // SAFETY: the buffer is live, and the call checks and copies the region.
+        // SAFETY: the region is within the live buffer, and the call copies it.
         Ok(unsafe { sys::clCreateSubBuffer(self.raw(), 0, how, region) }?)
     }
 
