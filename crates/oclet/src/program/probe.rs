@@ -174,15 +174,16 @@ fn ask_unit(
     questions: &[Question],
     build: impl Fn(&Unit, &str) -> Result<(Raw, Attempt)>,
 ) -> Result<Vec<Answer>> {
-    let preamble = preamble(&recipe.unit);
     let mut asked = vec![true; questions.len()];
-    let slot = recipe.slot(core, &(preamble.clone() + &body(questions, &asked)));
+    // The preamble follows from the unit and oclet's version, which are both in the key.
+    let slot = recipe.slot(core, &body(questions, &asked));
     if let Some(answers) = slot.and_then(|(cache, key)| load(cache.load(key)?)) {
         return Ok(answers);
     }
     // The user has seen the warnings already.
     let options = recipe.options.split(' ').filter(|option| !option.starts_with("-W"));
     let options = options.chain(["-w"]).collect::<Vec<_>>().join(" ");
+    let preamble = preamble(&recipe.unit);
     let first_line = preamble.lines().count() + 1;
     let answers = loop {
         if !asked.contains(&true) {
