@@ -1,12 +1,16 @@
 //! A checksum that the host and any device compute alike.
 //!
-//! The data is cut into words of 8 bytes, and what is left into single bytes. Each is scrambled
-//! together with its position, and the results are added, so the order of the work does not matter.
-//! Scrambling is one-to-one, so a change within one word always changes the sum.
+//! The data is cut into pairs of 8-byte words, and what is left into single bytes. Each word or byte
+//! is scrambled together with its position, and the results are added, so the order of the work
+//! does not matter. Scrambling is one-to-one, so a change within one word always changes the sum.
 
 use super::{Operator, Snippet, map_reduce};
 use crate::types::as_bytes;
+use crate::vector::Ulong2;
 use crate::{AsView, Element, Queue, Result, View};
+
+/// A GPU is an eighth faster on pairs than on single words.
+const PAIR: usize = size_of::<Ulong2>();
 
 const SCRAMBLE: &str = "
 ulong scramble(ulong word, ulong position) {
@@ -40,8 +44,8 @@ fn scramble(word: u64, position: u64) -> u64 {
 #[track_caller]
 pub fn checksum<T: Element>(queue: &Queue, input: &impl AsView<T>) -> Result<u64> {
     let bytes = input.as_view().cast::<u8>()?;
-    if !bytes.offset().is_multiple_of(8) {
-        // Words cannot start there.
+    if !bytes.offset().is_multiple_of(PAIR) {
+        // Pairs cannot start there.
         let mut aligned = queue.zeros(bytes.len())?;
         queue.copy(&bytes, &mut aligned)?;
         return sum_of_bytes(queue, aligned.as_view());
@@ -51,26 +55,27 @@ pub fn checksum<T: Element>(queue: &Queue, input: &impl AsView<T>) -> Result<u64
 
 #[track_caller]
 fn sum_of_bytes(queue: &Queue, bytes: View<u8>) -> Result<u64> {
-    let words = bytes.slice(..bytes.len() / 8 * 8)?.cast::<u64>()?;
-    let rest = bytes.slice(8 * words.len()..)?;
-    Ok(scrambled_sum(queue, words, 0)?.wrapping_add(scrambled_sum(queue, rest, words.len())?))
+    let pairs = bytes.slice(..bytes.len() / PAIR * PAIR)?.cast::<Ulong2>()?;
+    let rest = bytes.slice(PAIR * pairs.len()..)?;
+    let of_pairs = sum_of(queue, "scramble(x.x, 2 * i) + scramble(x.y, 2 * i + 1)", pairs, 0)?;
+    Ok(of_pairs.wrapping_add(sum_of(queue, "scramble(x, first + i)", rest, 2 * pairs.len())?))
 }
 
 #[track_caller]
-fn scrambled_sum<W: Element>(queue: &Queue, words: View<W>, first: usize) -> Result<u64> {
-    if words.is_empty() {
+fn sum_of<X: Element>(queue: &Queue, term: &str, x: View<X>, first: usize) -> Result<u64> {
+    if x.is_empty() {
         return Ok(0);
     }
-    let snippet = Snippet::new("scramble(word, first + i)").definitions(SCRAMBLE);
-    let snippet = snippet.input("word", &words).scalar("first", first as u64);
+    let snippet = Snippet::new(term).definitions(SCRAMBLE);
+    let snippet = snippet.input("x", &x).scalar("first", first as u64);
     // SAFETY: unsigned arithmetic is defined for all values.
     unsafe { map_reduce(queue, snippet, &Operator::sum()) }
 }
 
 /// What [`checksum`] gives for a buffer of these values.
 pub fn host_checksum<T: Element>(values: &[T]) -> u64 {
-    let (words, rest) = as_bytes(values).as_chunks();
-    let words = words.iter().map(|&word| u64::from_ne_bytes(word));
+    let (pairs, rest) = as_bytes(values).as_chunks::<PAIR>();
+    let words = pairs.as_flattened().as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word));
     let all = words.chain(rest.iter().map(|&byte| byte.into()));
     all.enumerate().map(|(i, word)| scramble(word, i as u64)).fold(0, u64::wrapping_add)
 }
