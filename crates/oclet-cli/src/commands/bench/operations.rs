@@ -4,7 +4,7 @@ use std::fmt;
 
 use clap::ValueEnum;
 use oclet::algo::{self, Predicate};
-use oclet::{AsView, AsViewMut, Buffer, Element, Program, Queue, Result};
+use oclet::{AsView, AsViewMut, Buffer, Element, NdRange, Program, Queue, Result};
 
 use super::reference::{self, key};
 use super::timing::{median, median_after};
@@ -193,6 +193,8 @@ fn launch(queue: &Queue) -> Result<Measurement> {
     let source = "kernel void increment(global uint *counter) { ++*counter; }";
     let program = Program::builder().source("increment.cl", source).build(queue)?;
     let (increment, mut counter) = (program.kernel("increment")?, queue.zeros::<u32>(1)?);
+    // As in CUDA, the group's size is given. NVIDIA's driver takes 6 µs to choose one.
+    let one = NdRange::new(1).local(1);
     let seconds = median_after(
         queue,
         &mut counter,
@@ -200,7 +202,7 @@ fn launch(queue: &Queue) -> Result<Measurement> {
         |counter| {
             // SAFETY: one work-item changes the counter's one element.
             (0..LAUNCHES)
-                .try_for_each(|_| unsafe { increment.args((&mut *counter,)).launch(queue, 1) })
+                .try_for_each(|_| unsafe { increment.args((&mut *counter,)).launch(queue, one) })
         },
     )?;
     let verified = queue.download(&counter)? == [LAUNCHES];
