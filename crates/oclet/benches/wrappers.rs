@@ -47,8 +47,8 @@ fn compare<T>(
     report(what, ours, ("raw", theirs), BATCH);
 }
 
-fn kernel(queue: &Queue, standard: &str, source: &str) -> Result<Kernel> {
-    Program::builder().source("k.cl", source).option(standard).build(queue)?.kernel("k")
+fn kernel(queue: &Queue, options: &str, source: &str) -> Result<Kernel> {
+    Program::builder().source("k.cl", source).option(options).build(queue)?.kernel("k")
 }
 
 fn one_item() -> NdRange {
@@ -153,7 +153,7 @@ fn image_launch(queue: &Queue) -> Result<()> {
     let source = "kernel void k(read_only image2d_t image, sampler_t sampler, global uint* red) {
         *red = read_imageui(image, sampler, (int2)0).x;
     }";
-    let (kernel, mut red) = (kernel(queue, "-cl-std=CL1.2", source)?, queue.zeros::<u32>(1)?);
+    let (kernel, mut red) = (kernel(queue, "", source)?, queue.zeros::<u32>(1)?);
     let handles = [image.as_raw(), sampler.as_raw(), red.object().unwrap().as_raw()];
     compare(
         "launch with an image and a sampler",
@@ -172,7 +172,7 @@ fn image_launch(queue: &Queue) -> Result<()> {
 
 fn shared_memory(queue: &Queue) -> Result<()> {
     let mut shared = queue.svm::<u32>(1, Grain::Coarse)?;
-    let kernel = kernel(queue, "-cl-std=CL1.2", "kernel void k(global uint* x) { *x = 5; }")?;
+    let kernel = kernel(queue, "", "kernel void k(global uint* x) { *x = 5; }")?;
     let address = shared.as_ptr();
     compare(
         "launch with shared memory",

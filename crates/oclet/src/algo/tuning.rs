@@ -91,6 +91,12 @@ const CPU: Tuning = Tuning {
     sort_pairs: tiling(1, 128, 4, [512, 1 << 17]),
 };
 
+/// The numbers of keys with one digit that a CPU may write at once, best first.
+pub(super) const CPU_SORT_BATCHES: [usize; 4] = [64, 32, 16, 8];
+
+/// The most that the batches of all digits take, so that they stay in a core's own cache.
+pub(super) const CPU_SORT_BATCH_BYTES: usize = 256 << 10;
+
 impl Tuning {
     pub(super) fn of(path: Path) -> &'static Self {
         match path {

@@ -51,6 +51,11 @@ impl<'q> Engine<'q> {
         Ok(Self { queue, path, tuning: Tuning::of(path), profile })
     }
 
+    /// The local memory that a kernel can count on. Drivers take some for themselves.
+    pub(super) fn spare_local_bytes(&self) -> usize {
+        self.profile.local_bytes / 2
+    }
+
     /// Builds the recipe, unless the context has it already.
     pub(super) fn kernels(&self, recipe: Recipe) -> Result<Arc<Kernels>> {
         let (device, recipe) = (self.queue.device(), Arc::new(recipe));

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use crate::algo::engine::{Arguments, Engine, Family, Form, Kernels, LocalUse, Recipe, Runs};
 use crate::algo::snippet::{Data, Role};
+use crate::algo::tuning::{CPU_SORT_BATCH_BYTES, CPU_SORT_BATCHES};
 use crate::algo::{Index, Operator, Path, Snippet, exclusive_sum_in_place};
 use crate::{AsView, AsViewMut, Buffer, Element, Layout, Queue, Result, ViewMut};
 
@@ -196,7 +197,17 @@ impl Sort<'_, '_> {
             }
         };
         scatter.local_use = local_use;
+        if engine.path == Path::Cpu {
+            scatter = scatter.define("BATCH", self.batch(engine));
+        }
         Ok((count, engine.kernels(scatter)?))
+    }
+
+    /// How many keys of one digit a CPU gathers before it writes them, or 0 if too few would fit.
+    fn batch(&self, engine: &Engine) -> usize {
+        let size = self.keys.size + self.values.as_ref().map_or(0, |values| values.size);
+        let room = engine.spare_local_bytes().min(CPU_SORT_BATCH_BYTES) / (DIGITS * size);
+        CPU_SORT_BATCHES.into_iter().find(|&batch| batch <= room).unwrap_or(0)
     }
 }
 

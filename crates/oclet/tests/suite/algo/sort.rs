@@ -95,6 +95,7 @@ fn keys_of_each_width_carry_values_of_any_size() {
         check_pairs(queue, &with_extremes::<u8>(len), |i| i as u64, false);
         check_pairs(queue, &with_extremes::<i16>(len), |i| [i as u32; 5], false);
         check_pairs(queue, &with_extremes::<u64>(len), |i| [i as u8, (i >> 8) as u8, 1], true);
+        check_pairs(queue, &with_extremes::<u16>(len / 8), |i| [i as u64; 20], false);
         check_keys(queue, &with_extremes::<i64>(len), true);
         if has_f64(queue) {
             check_keys(queue, &with_extremes::<f64>(len), false);

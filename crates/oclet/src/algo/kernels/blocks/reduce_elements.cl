@@ -10,11 +10,12 @@ KERNEL reduce_runs(ulong len, ulong run WRITES(partials) SNIPPET_PARAMETERS) {
     value_t total = identity();
 
 #if COMMUTATIVE
-    // Independent totals, which the compiler keeps in vector registers.
+    // Independent totals, for the compiler to vectorise. If the inner loop is unrolled, some
+    // vectorise the outer one instead, with gathers, which is up to six times slower.
     value_t lanes[TILE];
     UNROLL for (uint lane = 0; lane < TILE; lane++) lanes[lane] = identity();
     for (; start + TILE <= end; start += TILE) {
-        UNROLL for (uint lane = 0; lane < TILE; lane++) {
+        NO_UNROLL for (uint lane = 0; lane < TILE; lane++) {
             ulong at = start + lane;
             lanes[lane] = combine(lanes[lane], CALL_SNIPPET());
         }
