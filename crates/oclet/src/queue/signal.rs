@@ -2,7 +2,7 @@
 
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
 use crate::sync::lock;
@@ -77,6 +77,15 @@ impl Signal {
 
     pub(super) fn is_complete(&self) -> bool {
         matches!(self.status(), Ok(sys::CL_COMPLETE))
+    }
+
+    /// Watches the command without sleeping, until it has ended or the time is up.
+    pub(super) fn spin(&self, limit: Duration) {
+        let start = Instant::now();
+        while self.status().is_ok_and(|status| status > sys::CL_COMPLETE) && start.elapsed() < limit
+        {
+            std::hint::spin_loop();
+        }
     }
 
     /// Waits until the command has ended.

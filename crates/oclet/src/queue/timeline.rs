@@ -3,6 +3,7 @@
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::event::Event;
 use super::health::{Gate, Health, hold_gates};
@@ -12,7 +13,7 @@ use super::stamps::{Dependency, Mark, Usage};
 use crate::context::ContextCore;
 use crate::sync::lock;
 use crate::sys::{self, Failure, Owned, kind};
-use crate::{Device, Error, Result, Status};
+use crate::{Device, DeviceClass, Error, Result, Status};
 
 /// What a command is, for profiles and traces.
 #[derive(Clone, Copy)]
@@ -343,6 +344,10 @@ impl Timeline {
     pub(super) fn wait(&self, signal: &Signal, count: u64) -> Result<()> {
         // Some drivers start nothing before a flush. If it fails, the wait must still be made.
         let _ = self.flush();
+        // Intel's CPU driver takes longer to wake a waiter than to run a small command.
+        if self.device.class() == DeviceClass::Cpu && self.device.vendor_key() == "intel" {
+            signal.spin(Duration::from_micros(20));
+        }
         let outcome = signal.wait();
         if let Err(WaitError::Driver(_)) = outcome {
             self.outlast();
