@@ -76,6 +76,7 @@ pub(crate) struct Limits {
     pub compute_units: u32,
     pub shares_host_memory: bool,
     pub has_images: bool,
+    pub has_safe_sub_buffers: bool,
 }
 
 pub(super) struct Facts {
@@ -111,6 +112,10 @@ impl Facts {
             address_bits: ask(device, sys::CL_DEVICE_ADDRESS_BITS, 32),
             compute_units: ask(device, sys::CL_DEVICE_MAX_COMPUTE_UNITS, 1),
             has_images: ask(device, sys::CL_DEVICE_IMAGE_SUPPORT, false),
+            has_safe_sub_buffers: has_safe_sub_buffers(
+                platform.vendor_key(),
+                &ask(device, sys::CL_DRIVER_VERSION, String::new()),
+            ),
             shares_host_memory: integrated
                 || ask(device, sys::CL_DEVICE_HOST_UNIFIED_MEMORY, false),
         };
@@ -126,6 +131,13 @@ impl Facts {
     }
 }
 
+/// From version 7, PoCL walks a buffer's sub-buffers for each command on it, while its own threads
+/// free those whose commands have ended. Keeping them alive would slow every later command.
+fn has_safe_sub_buffers(vendor_key: &str, driver_version: &str) -> bool {
+    let major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
+    vendor_key != "pocl" || major.is_some_and(|major| major < 7)
+}
+
 /// The answer to a query, or `fallback` if it is refused or zero.
 pub(super) fn ask<T: Decode + Default + PartialEq>(device: Handle, name: u32, fallback: T) -> T {
     // SAFETY: the handle is a live device's, and `get` passes valid pointers.
@@ -136,6 +148,17 @@ pub(super) fn ask<T: Decode + Default + PartialEq>(device: Handle, name: u32, fa
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sub_buffers_are_safe_except_on_pocl_from_version_7() {
+        for version in ["3.1+debian", "6.0"] {
+            assert!(has_safe_sub_buffers("pocl", version), "{version}");
+        }
+        for version in ["7.0", "7.2-pre main-0-g1234", "10.0", ""] {
+            assert!(!has_safe_sub_buffers("pocl", version), "{version}");
+        }
+        assert!(has_safe_sub_buffers("nvidia", "580.95.05"));
+    }
 
     #[test]
     fn classes_follow_type_memory_and_name() {

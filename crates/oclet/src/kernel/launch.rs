@@ -241,8 +241,10 @@ impl Launch<'_> {
         let Value::Array(span) = argument.value else { return None };
         let allocation =
             span.allocation.filter(|whole| span.bytes > 0 && whole.svm_address.is_none())?;
+        // A view at the start needs no copy. Its sub-buffer only shows a checker where it ends.
+        let is_part = !span.is_whole && (span.offset > 0 || allocation.allows_sub_buffers());
         // A block from the pool can be larger than its buffer.
-        (!span.is_whole || self.overflows_constant(index, allocation.capacity))
+        (is_part || self.overflows_constant(index, allocation.capacity))
             .then_some((allocation, span))
     }
 
@@ -254,7 +256,8 @@ impl Launch<'_> {
         let mut stand_ins = Vec::new();
         for (index, original) in originals.iter().enumerate() {
             if let Some((parent, span)) = self.part(index, original) {
-                stand_ins.push((index, StandIn::new(self.queue, parent, span)?));
+                let is_too_large = |bytes| self.overflows_constant(index, bytes);
+                stand_ins.push((index, StandIn::new(self.queue, parent, span, is_too_large)?));
             }
         }
         let mut arguments = originals.to_vec();

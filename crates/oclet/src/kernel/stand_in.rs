@@ -1,11 +1,11 @@
 //! Gives a kernel a pointer into the middle of a buffer.
 //!
 //! OpenCL takes only whole memory objects. So a part becomes a sub-buffer, or a temporary copy if
-//! it does not start where a sub-buffer may.
+//! it does not start where a sub-buffer may, or its buffer can have none.
 
 use super::argument::{Argument, Value};
 use crate::memory::{Allocation, Span};
-use crate::sys::{Owned, kind};
+use crate::sys::{self, Owned, kind};
 use crate::{AsView, Buffer, Queue, Result};
 
 /// What the kernel gets in the place of one argument.
@@ -15,15 +15,26 @@ pub(super) enum StandIn {
 }
 
 impl StandIn {
-    /// `span` is not empty, and of the queue's context.
-    pub(super) fn new(queue: &Queue, parent: &Allocation, span: Span) -> Result<Self> {
-        if !span.offset.is_multiple_of(queue.device().limits().base_address_alignment) {
-            // SAFETY: all of it is written on the next line.
-            let copy = unsafe { queue.uninit::<u8>(span.bytes) }?;
-            queue.copy_span(span, copy.as_view().span)?;
-            return Ok(Self::Copy(copy));
+    /// `span` is not empty, and of the queue's context. `is_too_large` says which sizes of object
+    /// the parameter cannot take.
+    pub(super) fn new(
+        queue: &Queue,
+        parent: &Allocation,
+        span: Span,
+        is_too_large: impl Fn(usize) -> bool,
+    ) -> Result<Self> {
+        let alignment = queue.device().limits().base_address_alignment;
+        if span.offset.is_multiple_of(alignment) && parent.allows_sub_buffers() {
+            return parent.sub_buffer(span.offset, span.bytes).map(Self::SubBuffer);
         }
-        parent.sub_buffer(span.offset, span.bytes).map(Self::SubBuffer)
+        // SAFETY: all of it is written below.
+        let mut copy = unsafe { queue.uninit::<u8>(span.bytes) }?;
+        if copy.as_view().span.allocation.is_some_and(|block| is_too_large(block.capacity)) {
+            let exact = Allocation::new(&parent.core, sys::CL_MEM_READ_WRITE, span.bytes)?;
+            copy = Buffer::outside_pool(exact);
+        }
+        queue.copy_span(span, copy.as_view().span)?;
+        Ok(Self::Copy(copy))
     }
 
     /// Makes `argument` pass this in its place.

@@ -21,11 +21,13 @@ pub(crate) struct Allocation {
     pub is_claimed: AtomicBool,
     /// Where its storage is, if that is shared virtual memory.
     pub svm_address: Option<usize>,
+    /// Whether it is other code's sub-buffer, which can have none of its own.
+    pub is_sub_buffer: bool,
 }
 
 impl Allocation {
     /// `flags` must not ask for a host pointer.
-    pub(super) fn new(core: &Arc<ContextCore>, flags: u64, capacity: usize) -> Result<Self> {
+    pub(crate) fn new(core: &Arc<ContextCore>, flags: u64, capacity: usize) -> Result<Self> {
         // SAFETY: the context is live, and no host memory is involved.
         let handle = unsafe { sys::clCreateBuffer(core.raw(), flags, capacity, ptr::null_mut()) }?;
         Ok(Self::adopt(handle, core, capacity))
@@ -37,12 +39,23 @@ impl Allocation {
         core: &Arc<ContextCore>,
         capacity: usize,
     ) -> Self {
-        let (stamps, maps, is_claimed, svm_address) = Default::default();
-        Self { handle, core: core.clone(), capacity, stamps, maps, is_claimed, svm_address }
+        let (stamps, maps, is_claimed, svm_address, is_sub_buffer) = Default::default();
+        let core = core.clone();
+        Self { handle, core, capacity, stamps, maps, is_claimed, svm_address, is_sub_buffer }
     }
 
     pub(crate) fn raw(&self) -> sys::cl_mem {
         self.handle.raw()
+    }
+
+    /// Whether the driver survives sub-buffers.
+    pub(super) fn has_safe_driver(&self) -> bool {
+        self.core.devices()[0].limits().has_safe_sub_buffers
+    }
+
+    /// Whether [`sub_buffer`](Self::sub_buffer) may be used.
+    pub(crate) fn allows_sub_buffers(&self) -> bool {
+        !self.is_sub_buffer && self.has_safe_driver()
     }
 
     /// An object for these bytes. `origin` is a multiple of the device's base address alignment.

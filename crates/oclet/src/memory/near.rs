@@ -21,7 +21,8 @@ pub(super) struct Near {
 impl Near {
     /// `offset` is within the allocation, which outlives the result.
     pub(super) fn new(allocation: &Allocation, offset: usize) -> Result<Self> {
-        if (offset as u64) < FAR {
+        // The driver whose sub-buffers are unsafe wraps no offsets.
+        if (offset as u64) < FAR || !allocation.has_safe_driver() {
             return Ok(Self { raw: allocation.raw(), offset, _sub_buffer: None });
         }
         let origin = (offset / LEAD - 1) * LEAD;

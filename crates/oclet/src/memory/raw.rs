@@ -34,7 +34,11 @@ impl<T: Element> Buffer<T> {
                 T::LAYOUT
             )));
         }
-        let allocation = Allocation::adopt(handle, queue.context().core(), bytes);
+        // SAFETY: the buffer is live.
+        let parent: sys::cl_mem =
+            unsafe { ask_raw!(clGetMemObjectInfo(raw, CL_MEM_ASSOCIATED_MEMOBJECT)) }?;
+        let mut allocation = Allocation::adopt(handle, queue.context().core(), bytes);
+        allocation.is_sub_buffer = !parent.is_null();
         queue.timeline().fence([allocation.usage(true)]).at_caller()?;
         Ok(Self::outside_pool(allocation))
     }

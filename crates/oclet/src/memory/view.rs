@@ -11,7 +11,8 @@ use crate::{Element, Error, Result};
 ///
 /// A kernel gets a partial view as a sub-buffer. If the view does not start at a multiple of the
 /// device's [`mem_base_addr_align`](crate::Device::mem_base_addr_align), it gets a temporary copy
-/// instead. Pass [`base`](Self::base) and [`offset`](Self::offset) to avoid both.
+/// instead. So it does for any start but 0 on PoCL 7 and later, and in an adopted sub-buffer. Pass
+/// [`base`](Self::base) and [`offset`](Self::offset) to avoid both.
 ///
 /// ```
 /// let queue = oclet::Queue::new(&oclet::Device::best()?)?;

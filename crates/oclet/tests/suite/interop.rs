@@ -97,6 +97,35 @@ fn objects_made_by_other_code_are_adopted_and_compute() {
 }
 
 #[test]
+fn views_of_an_adopted_sub_buffer_are_arguments() {
+    const REGION: u32 = 0x1220;
+    let queue = queue();
+    let source = "kernel void add(global uint* x, uint n) { x[get_global_id(0)] += n; }";
+    let program = Program::builder().source("add.cl", source).build(&queue).unwrap();
+    let add = program.kernel("add").unwrap();
+    let aligned = queue.device().mem_base_addr_align().unwrap() as usize / 32;
+    let mut expected = vec![0; 2 * aligned];
+    // SAFETY: the region is within the parent, each reference is adopted once, and the parent is
+    // only kept to be released.
+    let (_parent, mut part) = unsafe {
+        let parent = new_buffer(queue.context().as_raw(), &vec![0; 3 * aligned]);
+        let part = call!(clCreateSubBuffer(
+            parent => Handle, 0 => u64, REGION => u32,
+            [4 * aligned, 8 * aligned].as_ptr() => *const usize, null_mut() => *mut i32,
+        ) -> Handle);
+        let adopt = |raw| Buffer::<u32>::adopt_raw(&queue, raw).unwrap();
+        (adopt(parent), adopt(part))
+    };
+    for (start, amount) in [(0, 1u32), (1, 10), (aligned, 100)] {
+        let view = part.slice_mut(start..start + 2).unwrap();
+        // SAFETY: there is one work-item for each element.
+        unsafe { add.args((view, amount)).launch(&queue, 2) }.unwrap();
+        expected[start..start + 2].iter_mut().for_each(|value| *value += amount);
+    }
+    assert_eq!(queue.download(&part).unwrap(), expected);
+}
+
+#[test]
 fn borrowing_adds_a_reference_and_giving_away_keeps_it() {
     macro_rules! round_trip {
         ($type:ident, $original:expr $(, $context:expr)?) => {{

@@ -309,6 +309,27 @@ fn too_much_local_or_constant_memory_is_refused() {
 }
 
 #[test]
+fn the_largest_constant_array_is_accepted_whatever_the_pool_holds() {
+    let queue = isolated().build().unwrap();
+    let lookup = program(&queue).kernel("lookup").unwrap();
+    let most = queue.device().max_constant_buffer_size().unwrap() as usize / 4;
+    if most > 1 << 24 {
+        return skip("a small limit on constant memory");
+    }
+    let values: Vec<i32> = (0..most as i32 + 8).collect();
+    let mut out = queue.zeros::<i32>(1).unwrap();
+    // The array and any copy of it get blocks from the pool that are over the limit.
+    drop([(); 2].map(|()| queue.upload(&values).unwrap()));
+    let whole = queue.upload(&values[7..][..most]).unwrap();
+    launch!(lookup, queue, 1, (&mut out, &whole)).unwrap();
+    assert_eq!(queue.download(&out).unwrap(), [8]);
+    for start in [0, 1] {
+        launch!(lookup, queue, 1, (&mut out, whole.slice(start..most - 1).unwrap())).unwrap();
+        assert_eq!(queue.download(&out).unwrap(), [8 + start as i32]);
+    }
+}
+
+#[test]
 fn empty_buffers_and_ranges_do_nothing() {
     let (queue, saxpy) = kernel("saxpy");
     let (x, mut y) = (queue.zeros::<f32>(0).unwrap(), queue.zeros::<f32>(0).unwrap());
@@ -345,6 +366,28 @@ fn views_at_any_offset_are_arguments() {
         (0..middle).for_each(|i| values[middle + i] += 2.0 * values[i]);
         assert_eq!(queue.download(&all).unwrap(), values, "split at {middle}");
     }
+}
+
+/// With sub-buffers, PoCL 7 would free each view's while it takes a command on the whole buffer.
+#[test]
+fn launches_on_views_mix_with_commands_on_the_whole_buffer() {
+    let (queue, saxpy) = kernel("saxpy");
+    let len = queue.device().mem_base_addr_align().unwrap() as usize / 32;
+    let (parts, rounds) = (16, 250);
+    let ones = queue.upload(&vec![1f32; parts * len]).unwrap();
+    let mut all = queue.zeros::<f32>(parts * len).unwrap();
+    let mut copy = queue.zeros::<f32>(parts * len).unwrap();
+    for part in (0..parts).cycle().take(parts * rounds) {
+        let range = part * len..(part + 1) * len;
+        let (y, x) = (all.slice_mut(range.clone()).unwrap(), ones.slice(range).unwrap());
+        launch!(saxpy, queue, len, (y, x, part as f32, len as u32)).unwrap();
+        queue.copy(&all, &mut copy).unwrap();
+        if part % 4 == 3 {
+            queue.finish().unwrap();
+        }
+    }
+    let expected: Vec<_> = (0..parts * len).map(|i| (i / len * rounds) as f32).collect();
+    assert_eq!(queue.download(&copy).unwrap(), expected);
 }
 
 #[test]
