@@ -77,10 +77,6 @@ impl Drop for Closing {
     fn drop(&mut self) {
         let _ = self.0.flush();
         let _ = self.0.finish_unless_gated();
-        // PoCL 3 does not keep a sub-device alive for the commands that run on it.
-        if self.0.device().is_part() {
-            drop_after(vec![self.0.clone()], self.0.device().clone());
-        }
     }
 }
 

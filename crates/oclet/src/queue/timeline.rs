@@ -99,6 +99,11 @@ impl Timeline {
         in_order: bool,
         recorder: Option<Recorder>,
     ) -> Self {
+        // PoCL's threads read a queue's sub-device after its last event has ended, with no reference
+        // of their own. No time is known to be late enough, so it is never released.
+        if device.is_part() && device.vendor_key() == "pocl" {
+            std::mem::forget(device.clone());
+        }
         let (settled, in_doubt, state) = Default::default();
         Self { recorder, handle, device, core, in_order, settled, in_doubt, state }
     }

@@ -15,7 +15,7 @@ use oclet::{
     Image1dBuffer, Image2d, ImageKind, Mirror, Partition, Queue, Rect, Result, UserEvent,
 };
 
-use crate::common::{Held, beside, isolated, queue, refused, skip};
+use crate::common::{Held, alone, beside, isolated, queue, refused, skip};
 
 /// `None` if the device cannot do it.
 fn supported<T>(outcome: Result<T>) -> Option<T> {
@@ -366,5 +366,25 @@ fn a_context_and_its_sub_device_can_be_dropped_while_they_work() -> Result<()> {
     }
     // This gives the work time to end.
     assert!(queue.download(&queue.zeros::<u8>(60_000_000)?)?.ends_with(&[0]));
+    Ok(())
+}
+
+#[test]
+fn the_driver_never_reads_a_sub_device_that_was_freed() -> Result<()> {
+    // With this, glibc overwrites what is freed, so that using it crashes.
+    if !alone(&[("MALLOC_PERTURB_", "165")]) {
+        return Ok(());
+    }
+    let device = oclet::Device::best()?;
+    for round in 0..1500u32 {
+        let Some(mut parts) = supported(device.partition(&Partition::Equally(1))) else {
+            skip("a device that can be partitioned");
+            break;
+        };
+        let queue = Queue::new(&parts.remove(0))?;
+        let mut numbers = queue.zeros(4)?;
+        queue.fill(&mut numbers, round)?;
+        assert_eq!(queue.download(&numbers)?, [round; 4]);
+    }
     Ok(())
 }
