@@ -60,6 +60,33 @@ fn a_process_that_locks_a_device_twice_is_told_so() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_holder_is_found_while_other_locks_come_and_go() {
+    let Some((device, selector)) = one_device() else { return };
+    let _lease = selector.lock(Wait::No).unwrap();
+    if !fs::read("/proc/locks").is_ok_and(|table| !table.is_empty()) {
+        return skip("a system that lists its locks");
+    }
+    let done = AtomicBool::new(false);
+    let misses = thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                let files = [(); 4].map(|()| tempfile::tempfile().unwrap());
+                while !done.load(SeqCst) {
+                    files.iter().for_each(|file| file.lock().unwrap());
+                    files.iter().for_each(|file| file.unlock().unwrap());
+                }
+            });
+        }
+        let pid = || device.holder().ok()??.pid();
+        let misses = (0..300).filter(|_| pid() != Some(std::process::id())).count();
+        done.store(true, SeqCst);
+        misses
+    });
+    assert_eq!(misses, 0);
+}
+
+#[test]
 fn work_and_questions_make_no_lock_file() {
     let Some((device, _)) = one_device() else { return };
     let queue = queue();

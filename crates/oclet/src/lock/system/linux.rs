@@ -5,6 +5,7 @@
 //! to the open file as an `flock` does. Anyone can test for it, and its offset is the lease's token.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
@@ -43,7 +44,7 @@ fn range_lock(file: &File, command: i32, kind: i32, byte: Option<Token>) -> Opti
 /// Who has an exclusive `flock` on the file, as far as the system shows.
 pub(super) fn exclusive_owner(folder: &Path, name: &str) -> Option<Holder> {
     let file = kernel_name(&folder.join(name))?;
-    let pid = owner_in(&fs::read_to_string("/proc/locks").ok()?, &file)?;
+    let pid = listed_owner(&file)?;
     // SAFETY: the call takes no pointer.
     let is_alive = unsafe { libc::getpgid(pid) } != -1;
     // The lock outlives the process that took it in a command that it was lent to.
@@ -51,6 +52,23 @@ pub(super) fn exclusive_owner(folder: &Path, name: &str) -> Option<Holder> {
     let program = pid.and_then(|pid| fs::read(format!("/proc/{pid}/comm")).ok());
     let program = program.map(|name| printable(String::from_utf8_lossy(&name).trim()));
     Some(Holder { pid, program })
+}
+
+/// Each read of the table gives at most a page, and the next goes on by line number. An unlock in
+/// between thus hides a line. So a short table is taken in one read, and a long one is read again.
+fn listed_owner(file: &str) -> Option<i32> {
+    const PAGE: usize = 4096;
+    const LONGEST_LINE: usize = 256;
+    const ATTEMPTS: usize = 4;
+    for _ in 0..ATTEMPTS {
+        let mut table = String::with_capacity(2 * PAGE);
+        File::open("/proc/locks").ok()?.read_to_string(&mut table).ok()?;
+        let owner = owner_in(&table, file);
+        if owner.is_some() || table.len() < PAGE - LONGEST_LINE {
+            return owner;
+        }
+    }
+    None
 }
 
 /// The file as `/proc/locks` names it: `major:minor:inode`. The device is that of the mount,
