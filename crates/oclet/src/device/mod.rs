@@ -153,6 +153,10 @@ impl Device {
         self.0.part.is_some()
     }
 
+    pub(crate) fn is_intel_cpu_driver(&self) -> bool {
+        self.class() == DeviceClass::Cpu && self.vendor_key() == "intel"
+    }
+
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.facts.limits
     }

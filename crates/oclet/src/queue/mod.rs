@@ -112,6 +112,9 @@ impl QueueBuilder {
     }
 
     /// Lets the device reorder commands that share no memory.
+    ///
+    /// On Intel's CPU driver the queue stays in order, as [`Queue::properties`] shows. That driver
+    /// uses freed memory once an event that an out-of-order queue waits for has failed.
     pub fn out_of_order(mut self, on: bool) -> Self {
         self.out_of_order = on;
         self
@@ -136,7 +139,7 @@ impl QueueBuilder {
             return Err(Error::invalid(format!("{device} is not one of the context's devices")));
         }
         let mut properties = 0;
-        if self.out_of_order {
+        if self.out_of_order && !device.is_intel_cpu_driver() {
             properties = sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
             if device.queue_properties()?.bits() & properties == 0 {
                 let message = format!("{device} has no out-of-order queues; use several queues");

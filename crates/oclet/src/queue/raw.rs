@@ -19,7 +19,8 @@ impl Queue {
     ///
     /// # Safety
     ///
-    /// `raw` is a live queue.
+    /// `raw` is a live queue. If it is an [out-of-order](super::QueueBuilder::out_of_order) queue
+    /// of Intel's CPU driver, no event that it waits for, directly or not, fails.
     #[track_caller]
     pub unsafe fn from_raw(context: &Context, raw: sys::cl_command_queue) -> Result<Self> {
         check_handle(raw, "queue")?;

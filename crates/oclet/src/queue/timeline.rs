@@ -13,7 +13,7 @@ use super::stamps::{Dependency, Mark, Usage};
 use crate::context::ContextCore;
 use crate::sync::lock;
 use crate::sys::{self, Failure, Owned, kind};
-use crate::{Device, DeviceClass, Error, Result, Status};
+use crate::{Device, Error, Result, Status};
 
 /// What a command is, for profiles and traces.
 #[derive(Clone, Copy)]
@@ -350,7 +350,7 @@ impl Timeline {
         // Some drivers start nothing before a flush. If it fails, the wait must still be made.
         let _ = self.flush();
         // Intel's CPU driver takes longer to wake a waiter than to run a small command.
-        if self.device.class() == DeviceClass::Cpu && self.device.vendor_key() == "intel" {
+        if self.device.is_intel_cpu_driver() {
             signal.spin(Duration::from_micros(20));
         }
         let outcome = signal.wait();

@@ -37,6 +37,10 @@ pub fn alone(variables: &[(&str, &str)]) -> bool {
     false
 }
 
+/// Variables for [`alone`]. glibc then overwrites all that is freed, so that using it crashes.
+pub const POISONED_HEAP: &[(&str, &str)] =
+    &[("MALLOC_PERTURB_", "165"), ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")];
+
 /// A new queue on the device under test.
 pub fn queue() -> oclet::Queue {
     oclet::Queue::new(&oclet::Device::best().unwrap()).unwrap()

@@ -15,7 +15,7 @@ use oclet::{
     Image1dBuffer, Image2d, ImageKind, Mirror, Partition, Queue, Rect, Result, UserEvent,
 };
 
-use crate::common::{Held, alone, beside, isolated, queue, refused, skip};
+use crate::common::{Held, POISONED_HEAP, alone, beside, isolated, queue, refused, skip};
 
 /// `None` if the device cannot do it.
 fn supported<T>(outcome: Result<T>) -> Option<T> {
@@ -148,6 +148,8 @@ fn a_pooled_block_whose_clearing_was_cancelled_is_never_shown() -> Result<()> {
 
 #[test]
 fn a_cancelled_download_does_not_write_once_the_work_before_it_ends() -> Result<()> {
+    // It runs in this process too, where Valgrind can watch.
+    alone(POISONED_HEAP);
     for (is_shared, out_of_order) in [(true, false), (false, false), (true, true), (false, true)] {
         let Some(held) = supported(isolated().out_of_order(out_of_order).build()) else { continue };
         if is_simulated(&held) {
@@ -371,8 +373,7 @@ fn a_context_and_its_sub_device_can_be_dropped_while_they_work() -> Result<()> {
 
 #[test]
 fn the_driver_never_reads_a_sub_device_that_was_freed() -> Result<()> {
-    // With this, glibc overwrites what is freed, so that using it crashes.
-    if !alone(&[("MALLOC_PERTURB_", "165")]) {
+    if !alone(POISONED_HEAP) {
         return Ok(());
     }
     let device = oclet::Device::best()?;
