@@ -17,6 +17,7 @@ pub(crate) struct Signal(Arc<Shared>);
 struct Shared {
     handle: Owned<kind::Event>,
     kept: Mutex<Kept>,
+    anchor: Option<Signal>,
 }
 
 /// The events of the commands behind a gate, and of those that they wait for.
@@ -52,7 +53,19 @@ pub(super) enum WaitError {
 
 impl Signal {
     pub(crate) fn new(handle: Owned<kind::Event>) -> Self {
-        Self(Arc::new(Shared { handle, kept: Mutex::default() }))
+        Self::anchored(handle, None)
+    }
+
+    pub(super) fn anchored(handle: Owned<kind::Event>, anchor: Option<Self>) -> Self {
+        Self(Arc::new(Shared { handle, kept: Mutex::default(), anchor }))
+    }
+
+    /// A second user event that the commands behind this gate wait for, and that always ends well.
+    ///
+    /// PoCL unlocks a command on its way to cancelling it. If the last other event that it waits for
+    /// ends just then, it is both started and freed. The anchor ends only after the cancelling.
+    pub(super) fn anchor(&self) -> Option<&Self> {
+        self.0.anchor.as_ref()
     }
 
     pub(crate) fn raw(&self) -> sys::cl_event {

@@ -205,7 +205,7 @@ impl Timeline {
             self.check(&mut state, u64::MAX)?;
         }
         let signal =
-            self.call(&state.health.gates, &list, wants_event || recorder.is_some(), enqueue)?;
+            self.call(&state.health.gates, list, wants_event || recorder.is_some(), enqueue)?;
         drop(held);
         state.issued += 1;
         let mark = Mark { count: state.issued, signal };
@@ -225,11 +225,15 @@ impl Timeline {
     fn call(
         &self,
         gates: &[Gate],
-        waits: &[sys::cl_event],
+        mut waits: Vec<sys::cl_event>,
         wants_event: bool,
         enqueue: impl FnOnce(Slot) -> Result<(), Failure>,
     ) -> Result<Option<Signal>, Failure> {
         let wants_event = wants_event || !gates.is_empty();
+        // Out of order, a list would keep a marker from waiting for everything.
+        if !gates.is_empty() && (self.in_order || !waits.is_empty()) {
+            waits.extend(gates.iter().filter_map(|gate| gate.signal.anchor()).map(Signal::raw));
+        }
         let mut event = ptr::null_mut();
         enqueue(Slot {
             queue: self.raw(),
@@ -257,10 +261,10 @@ impl Timeline {
         }
     }
 
-    fn raw_marker(&self, gates: &[Gate]) -> Result<Signal, Failure> {
+    fn raw_marker(&self, gates: &[Gate], waits: Vec<sys::cl_event>) -> Result<Signal, Failure> {
         // SAFETY: the slot holds all the arguments.
         let signal =
-            self.call(gates, &[], true, unsafe { enqueue!(clEnqueueMarkerWithWaitList()) })?;
+            self.call(gates, waits, true, unsafe { enqueue!(clEnqueueMarkerWithWaitList()) })?;
         Ok(signal.expect("`call` gives the event that it is asked for"))
     }
 
@@ -289,7 +293,7 @@ impl Timeline {
         let signal = match (mark.signal, later.first()) {
             (Some(signal), _) => signal,
             (None, Some(gate)) => gate.before.clone(),
-            (None, None) => self.raw_marker(gates)?,
+            (None, None) => self.raw_marker(gates, Vec::new())?,
         };
         drop((held, state));
         if !waits.signals.iter().any(|known| known.is(&signal)) {
@@ -305,9 +309,13 @@ impl Timeline {
             self.check(state, u64::MAX)?;
             if !state.health.gates.iter().any(|gate| gate.signal.is(signal)) {
                 let (first_held, before) =
-                    (state.issued + 1, self.raw_marker(&state.health.gates)?);
+                    (state.issued + 1, self.raw_marker(&state.health.gates, Vec::new())?);
                 let gate = Gate { signal: signal.clone(), first_held, before };
                 self.keep(std::slice::from_ref(&gate), &gate.before);
+                // Markers that have no list get the anchor through this one.
+                if let Some(anchor) = signal.anchor().filter(|_| !self.in_order) {
+                    signal.keep(&self.raw_marker(&state.health.gates, vec![anchor.raw()])?);
+                }
                 state.health.gates.push(gate);
                 self.in_doubt.store(true, Ordering::Release);
             }

@@ -28,6 +28,8 @@ use crate::{Context, Result, Status, sys};
 pub struct UserEvent {
     event: Event,
     is_open: bool,
+    /// The event's anchor, until that has been ended.
+    anchor: Option<Signal>,
 }
 
 impl UserEvent {
@@ -35,11 +37,15 @@ impl UserEvent {
     #[track_caller]
     pub fn new(context: &Context) -> Result<Self> {
         // SAFETY: the context is live.
-        let signal = Signal::new(unsafe { sys::clCreateUserEvent(context.as_raw()) }?);
-        Ok(Self { event: Event::from_outside(signal, context.core().clone()), is_open: true })
+        let create = || unsafe { sys::clCreateUserEvent(context.as_raw()) };
+        let is_pocl = context.devices()[0].vendor_key() == "pocl";
+        let anchor = is_pocl.then(create).transpose()?.map(Signal::new);
+        let signal = Signal::anchored(create()?, anchor.clone());
+        let event = Event::from_outside(signal, context.core().clone());
+        Ok(Self { event, is_open: true, anchor })
     }
 
-    /// The event, for others to wait for.
+    /// The event, for others to wait for. They must not end it through its raw handle.
     pub fn event(&self) -> &Event {
         &self.event
     }
@@ -61,9 +67,16 @@ impl UserEvent {
     }
 
     fn end(&mut self, status: i32) -> Result<(), sys::Failure> {
-        // SAFETY: this is a live user event that has not been ended.
-        unsafe { sys::clSetUserEventStatus(self.event.as_raw(), status) }?;
-        self.is_open = false;
+        if self.is_open {
+            // SAFETY: this is a live user event that has not been ended.
+            unsafe { sys::clSetUserEventStatus(self.event.as_raw(), status) }?;
+            self.is_open = false;
+        }
+        if let Some(anchor) = &self.anchor {
+            // SAFETY: so is this.
+            unsafe { sys::clSetUserEventStatus(anchor.raw(), sys::CL_COMPLETE) }?;
+            self.anchor = None;
+        }
         Ok(())
     }
 }
@@ -71,7 +84,7 @@ impl UserEvent {
 impl Drop for UserEvent {
     fn drop(&mut self) {
         // Left open it hangs its queues, so a refusal is worth one more try.
-        if self.is_open && self.cancel().is_err() {
+        if (self.is_open || self.anchor.is_some()) && self.cancel().is_err() {
             let _ = self.cancel();
         }
     }

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use oclet::{Buffer, Kernel, NdRange, Pending, Program, Queue, Result};
+use oclet::{
+    Buffer, DeviceClass, ErrorKind, Kernel, NdRange, Pending, Program, Queue, Result, UserEvent,
+};
 
-use crate::common::{beside, isolated};
+use crate::common::{POISONED_HEAP, alone, beside, isolated, skip};
 
 /// The loop makes the kernel slow enough to be overtaken if nothing holds the next command back.
 const SOURCE: &str = "
@@ -27,6 +29,21 @@ struct Model {
 }
 
 impl Model {
+    fn new(first: Queue, blend: &Kernel, seed: u64) -> Result<Self> {
+        println!("seed {seed}");
+        // Odd seeds use an out-of-order queue, where the device has them.
+        let third = beside(&first).out_of_order(seed % 2 == 1).build();
+        let third = third.or_else(|_| beside(&first).build())?;
+        let second = beside(&first).staging(true).build()?;
+        Ok(Self {
+            random: fastrand::Rng::with_seed(seed),
+            arrays: [(); 4].map(|()| (first.zeros(LEN).unwrap(), vec![0; LEN])),
+            queues: [first, second, third],
+            blend: blend.clone(),
+            downloads: Vec::new(),
+        })
+    }
+
     /// Two ranges of one length: whole buffers, or parts that may or may not suit a sub-buffer.
     fn ranges(&mut self) -> [Range<usize>; 2] {
         let len = if self.random.bool() { LEN } else { self.random.usize(..LEN) };
@@ -36,7 +53,7 @@ impl Model {
             .map(|start| start..start + len)
     }
 
-    fn step(&mut self) -> Result<()> {
+    fn step(&mut self, may_block: bool) -> Result<()> {
         let [to, from] = self.ranges();
         let Self { random, queues, blend, arrays, downloads } = self;
         let queue = &queues[random.usize(..3)];
@@ -46,6 +63,7 @@ impl Model {
         let (source, given) = (source.slice(from.clone())?, &source_values[from]);
         let word = random.u32(..);
         match random.u8(..12) {
+            1 | 3 | 7 if !may_block => {}
             0 => {
                 expected.fill(word);
                 queue.fill(&mut target, word)?;
@@ -94,21 +112,11 @@ impl Model {
 fn random_work_over_three_queues_matches_a_sequential_reference() -> Result<()> {
     let first = isolated().build()?;
     let blend = Program::builder().source("blend.cl", SOURCE).build(&first)?.kernel("blend")?;
-    let is_slow = first.device().class() == oclet::DeviceClass::Simulator;
+    let is_slow = first.device().class() == DeviceClass::Simulator;
     for seed in 0..if is_slow { 2 } else { 12 } {
-        // Odd seeds use an out-of-order queue, where the device has them.
-        let third = beside(&first).out_of_order(seed % 2 == 1).build();
-        let third = third.or_else(|_| beside(&first).build())?;
-        let mut model = Model {
-            random: fastrand::Rng::with_seed(seed),
-            queues: [first.clone(), beside(&first).staging(true).build()?, third],
-            blend: blend.clone(),
-            arrays: [(); 4].map(|()| (first.zeros(LEN).unwrap(), vec![0; LEN])),
-            downloads: Vec::new(),
-        };
-        println!("seed {seed}");
+        let mut model = Model::new(first.clone(), &blend, seed)?;
         for _ in 0..if is_slow { 40 } else { 250 } {
-            model.step()?;
+            model.step(true)?;
         }
         for (download, expected) in model.downloads {
             assert!(download.wait()? == expected, "a download that did not block");
@@ -117,5 +125,60 @@ fn random_work_over_three_queues_matches_a_sequential_reference() -> Result<()> 
             assert!(first.download(buffer)? == *expected, "the final contents");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn random_work_behind_a_failed_event_is_right_or_refused() -> Result<()> {
+    if !alone(POISONED_HEAP) {
+        return Ok(());
+    }
+    let first = isolated().build()?;
+    if first.device().class() == DeviceClass::Simulator {
+        skip("a driver that can hold commands back");
+        return Ok(());
+    }
+    let blend = Program::builder().source("blend.cl", SOURCE).build(&first)?.kernel("blend")?;
+    let (mut right, mut refused) = (0, 0);
+    for seed in 0..300 {
+        let mut model = Model::new(beside(&first).build()?, &blend, seed)?;
+        (0..10).try_for_each(|_| model.step(false))?;
+        let mut gates = Vec::new();
+        for _ in 0..model.random.usize(1..=2) {
+            let gate = UserEvent::new(first.context())?;
+            model.queues[model.random.usize(..3)].wait_for(gate.event())?;
+            (0..model.random.usize(..20)).try_for_each(|_| model.step(false))?;
+            gates.push(gate);
+        }
+        // Commands from before the gates may still be running as they end.
+        model.random.shuffle(&mut gates);
+        let mut has_failed = false;
+        for gate in gates {
+            let fails = model.random.u8(..3) > 0;
+            has_failed |= fails;
+            if fails { gate.fail() } else { gate.complete() }?;
+        }
+
+        let mut outcomes = Vec::new();
+        for (download, expected) in model.downloads {
+            outcomes.push((download.wait(), expected));
+        }
+        for (buffer, expected) in model.arrays {
+            outcomes.push((beside(&first).build()?.download(&buffer), expected));
+        }
+        for (outcome, expected) in outcomes {
+            match outcome {
+                Ok(values) => {
+                    assert!(values == expected, "stale data");
+                    right += 1;
+                }
+                Err(error) => {
+                    assert!(has_failed && error.kind() == ErrorKind::CommandFailed, "{error}");
+                    refused += 1;
+                }
+            }
+        }
+    }
+    assert!(right > 0 && refused > 0, "{right} right and {refused} refused");
     Ok(())
 }
