@@ -67,17 +67,19 @@ impl UserEvent {
     }
 
     fn end(&mut self, status: i32) -> Result<(), sys::Failure> {
+        let mut outcome = Ok(());
         if self.is_open {
             // SAFETY: this is a live user event that has not been ended.
-            unsafe { sys::clSetUserEventStatus(self.event.as_raw(), status) }?;
-            self.is_open = false;
+            outcome = unsafe { sys::clSetUserEventStatus(self.event.as_raw(), status) };
+            self.is_open = outcome.is_err();
         }
+        // Also after a refusal: the event may have ended anyway, and the anchor would hang the queue.
         if let Some(anchor) = &self.anchor {
-            // SAFETY: so is this.
+            // SAFETY: the anchor is a live user event that has not been ended.
             unsafe { sys::clSetUserEventStatus(anchor.raw(), sys::CL_COMPLETE) }?;
             self.anchor = None;
         }
-        Ok(())
+        outcome
     }
 }
 
