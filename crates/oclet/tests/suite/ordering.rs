@@ -28,6 +28,10 @@ struct Model {
     downloads: Vec<(Pending<Vec<u32>>, Vec<u32>)>,
 }
 
+fn blend_kernel(queue: &Queue) -> Result<Kernel> {
+    Program::builder().source("blend.cl", SOURCE).build(queue)?.kernel("blend")
+}
+
 impl Model {
     fn new(first: Queue, blend: &Kernel, seed: u64) -> Result<Self> {
         println!("seed {seed}");
@@ -63,6 +67,7 @@ impl Model {
         let (source, given) = (source.slice(from.clone())?, &source_values[from]);
         let word = random.u32(..);
         match random.u8(..12) {
+            // These steps wait for the device, which behind an open gate would never end.
             1 | 3 | 7 if !may_block => {}
             0 => {
                 expected.fill(word);
@@ -111,7 +116,7 @@ impl Model {
 #[test]
 fn random_work_over_three_queues_matches_a_sequential_reference() -> Result<()> {
     let first = isolated().build()?;
-    let blend = Program::builder().source("blend.cl", SOURCE).build(&first)?.kernel("blend")?;
+    let blend = blend_kernel(&first)?;
     let is_slow = first.device().class() == DeviceClass::Simulator;
     for seed in 0..if is_slow { 2 } else { 12 } {
         let mut model = Model::new(first.clone(), &blend, seed)?;
@@ -138,7 +143,7 @@ fn random_work_behind_a_failed_event_is_right_or_refused() -> Result<()> {
         skip("a driver that can hold commands back");
         return Ok(());
     }
-    let blend = Program::builder().source("blend.cl", SOURCE).build(&first)?.kernel("blend")?;
+    let blend = blend_kernel(&first)?;
     let (mut right, mut refused) = (0, 0);
     for seed in 0..300 {
         let mut model = Model::new(beside(&first).build()?, &blend, seed)?;
