@@ -118,11 +118,12 @@ fn declaration(oclet: &TokenTree, kernel: &Kernel) -> TokenStream {
     let offers = kernel.parameters.iter().map(|p| Passing::of(oclet, p).offer);
     let written = kernel.parameters.iter().map(|p| format!("{}: {}", p.name, type_text(&p.ty)));
     let text = format!("fn {}({})", kernel.name, written.collect::<Vec<_>>().join(", "));
-    let name = &kernel.c_name;
+    let (name, is_vouched) = (&kernel.c_name, kernel.vouch.is_some());
     quote! {
         #oclet::__private::Declaration {
             name: #name,
             text: #text,
+            is_vouched: #is_vouched,
             parameters: &[#((#names, #offers)),*],
         }
     }
@@ -147,7 +148,6 @@ fn method(
     let (held, call, range) = (local("held"), local("call"), local("range"));
     let positions = (0..names.len()).map(Index::from);
     let bind = quote! {
-        #(#conversions)*
         let #call = self.kernels.kernel(#index).args(#oclet::__private::Held::new(
             (#(#names,)*),
             |#held| [#(&#held.#positions),*],
@@ -182,6 +182,7 @@ fn method(
             &'call self,
             #(#names: #types,)*
         ) -> #oclet::#result<'call, impl #oclet::KernelArgs + 'call> {
+            #(#conversions)*
             #body
         }
     })

@@ -15,7 +15,7 @@ pub struct Passing {
     pub taken: TokenStream,
     /// A statement that turns the parameter into a kernel argument of the same name.
     pub convert: TokenStream,
-    /// A statement, before that one, that makes the name stand for an array's length.
+    /// A statement, after that one, that makes the name stand for the length of that very view.
     pub measure: TokenStream,
     /// A constant that describes that argument.
     pub offer: TokenStream,
@@ -43,20 +43,14 @@ impl Passing {
         };
         let mut held = quote!(#oclet::#view<'static, #element>);
         let mut value = quote!(#oclet::#bound::#method(#name));
-        let (taken, array) = match optional {
+        let taken = match optional {
             // A trait object, so that a bare `None` needs no type.
-            Some(_) => (
-                quote!(::core::option::Option<#borrow dyn #oclet::#bound<#element>>),
-                quote!(#name.as_deref()),
-            ),
-            None => (
-                quote!(#borrow impl #oclet::#bound<#element>),
-                quote!(::core::option::Option::Some(&*#name)),
-            ),
+            Some(_) => quote!(::core::option::Option<#borrow dyn #oclet::#bound<#element>>),
+            None => quote!(#borrow impl #oclet::#bound<#element>),
         };
         let measure = quote! {
             #[allow(unused_variables)]
-            let #name = #oclet::__private::Length(#array.map(|#name| #oclet::AsView::as_view(#name).len()));
+            let #name = #oclet::__private::Length::of::<#element>(&#name);
         };
         if read_only.is_some() {
             (held, value) = (quote!(#oclet::ReadOnly<#held>), quote!(#oclet::ReadOnly(#value)));

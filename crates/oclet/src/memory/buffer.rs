@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::allocation::checked_size;
 use super::pool::Block;
-use super::view::{Sealed, array_methods};
+use super::view::{Sealed, SealedMut, array_methods};
 use super::{Allocation, AsView, AsViewMut, Span, View, ViewMut};
 use crate::types::zeroed;
 use crate::{Element, Queue, Result, ResultExt};
@@ -84,6 +84,7 @@ impl Queue {
 }
 
 impl<T> Sealed<T> for Buffer<T> {}
+impl<T> SealedMut<T> for Buffer<T> {}
 
 impl<T: Element> AsView<T> for Buffer<T> {
     #[inline]

@@ -26,6 +26,7 @@ impl Queue {
         source: &impl AsView<T>,
         shape: S,
     ) -> Result<Array<T, S::Dim>> {
+        let source = &source.as_view();
         let (shape, len) = (shape.into_dimension(), source.len());
         let misfit =
             Error::invalid(format!("{len} elements do not make a shape of {:?}", shape.slice()));
@@ -42,6 +43,7 @@ impl Queue {
         source: &impl AsView<T>,
         target: &mut ArrayRef<T, D>,
     ) -> Result<()> {
+        let source = &source.as_view();
         if let Some(values) = target.as_slice_mut() {
             return self.download_into(source, values);
         }

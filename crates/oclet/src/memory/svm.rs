@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::allocation::checked_size;
-use super::view::{Sealed, array_methods};
+use super::view::{Sealed, SealedMut, array_methods};
 use super::{Allocation, AsView, AsViewMut, MemoryObject, Span, View, ViewMut};
 use crate::context::ContextCore;
 use crate::queue::{Command, drop_after, enqueue};
@@ -213,6 +213,7 @@ impl<T> Drop for Svm<T> {
 }
 
 impl<T> Sealed<T> for Svm<T> {}
+impl<T> SealedMut<T> for Svm<T> {}
 
 impl<T: Element> AsView<T> for Svm<T> {
     #[inline]

@@ -83,7 +83,7 @@ pub trait AsView<T: Element>: Sealed<T> {
     note = "write to a `Buffer`, an `Svm` or a view from `slice_mut`; a `Mirror` lends one with \
             `device_mut`"
 )]
-pub trait AsViewMut<T: Element>: AsView<T> {
+pub trait AsViewMut<T: Element>: AsView<T> + SealedMut<T> {
     /// All of the array.
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;
 
@@ -106,6 +106,9 @@ pub trait AsViewMut<T: Element>: AsView<T> {
 /// It names the element, or other crates could implement `AsView<Theirs>` for our arrays, and
 /// give one view when a length is checked and another when it is used.
 pub trait Sealed<T> {}
+
+/// [`AsViewMut`] needs a seal of its own, or other crates could implement it for a [`View`].
+pub trait SealedMut<T> {}
 
 /// The methods of [`AsViewMut`], so that using them needs no import.
 macro_rules! array_methods {
@@ -253,6 +256,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
 
 impl<T> Sealed<T> for View<'_, T> {}
 impl<T> Sealed<T> for ViewMut<'_, T> {}
+impl<T> SealedMut<T> for ViewMut<'_, T> {}
 
 impl<T: Element> AsView<T> for View<'_, T> {
     fn as_view(&self) -> View<'_, T> {

@@ -78,12 +78,7 @@ fn preamble(unit: &Unit) -> String {
     for data in numeric_types().filter(|data| unit.macros.contains(&data.to_string())) {
         let _ = writeln!(text, "#undef {data}");
     }
-    text += "#define OCLET_SAME __builtin_types_compatible_p\n\
-             #if defined(__opencl_c_device_enqueue) || __OPENCL_C_VERSION__ == 200\n\
-             #define OCLET_IS_QUEUE(T) OCLET_SAME(T, queue_t)\n\
-             #else\n#define OCLET_IS_QUEUE(T) 0\n#endif\n\
-             #if __OPENCL_C_VERSION__ >= 200\n#define OCLET_ATOMIC OCLET_SAME\n\
-             #else\n#define OCLET_ATOMIC(T, U) 0\n#endif\n";
+    text += include_str!("probe.cl");
     let (mut always, mut fp16, mut fp64) = (String::new(), String::new(), String::new());
     for (data, code) in numeric_types().zip(1..) {
         let sum = match data {
@@ -175,15 +170,14 @@ fn ask_unit(
     build: impl Fn(&Unit, &str) -> Result<(Raw, Attempt)>,
 ) -> Result<Vec<Answer>> {
     let mut asked = vec![true; questions.len()];
-    // The preamble follows from the unit and oclet's version, which are both in the key.
-    let slot = recipe.slot(core, &body(questions, &asked));
+    let preamble = preamble(&recipe.unit);
+    let slot = recipe.slot(core, &(preamble.clone() + &body(questions, &asked)));
     if let Some(answers) = slot.and_then(|(cache, key)| load(cache.load(key)?)) {
         return Ok(answers);
     }
     // The user has seen the warnings already.
     let options = recipe.options.split(' ').filter(|option| !option.starts_with("-W"));
     let options = options.chain(["-w"]).collect::<Vec<_>>().join(" ");
-    let preamble = preamble(&recipe.unit);
     let first_line = preamble.lines().count() + 1;
     let answers = loop {
         if !asked.contains(&true) {

@@ -205,9 +205,9 @@ fn without_qualifiers(type_name: &str) -> String {
     words.collect::<Vec<_>>().join(" ").replace(" *", "*").replace(" [", "[")
 }
 
-/// Whether a type can be named by this text. An unnamed struct or a pointer cannot.
+/// Whether a type can be named by this text. An unnamed struct, a pointer or a template cannot.
 pub(super) fn is_type_name(name: &str) -> bool {
-    name.split(' ').all(is_identifier)
+    name.split(' ').flat_map(|word| word.split("::")).all(is_identifier)
 }
 
 fn built_in(name: &str) -> Option<DataType> {

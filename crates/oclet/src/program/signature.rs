@@ -77,6 +77,17 @@ impl Parameter {
         &self.kind
     }
 
+    /// Whether both its kind and its data type are known, so that no wrong argument can pass.
+    pub(crate) fn is_type_known(&self) -> bool {
+        use ParameterKind::{Pipe, Pointer, Unchecked, Value};
+        match &self.kind {
+            Value(data) | Pointer { target: data, .. } | Pipe { packet: data, .. } => {
+                !matches!(data, DataType::Opaque { .. })
+            }
+            kind => *kind != Unchecked,
+        }
+    }
+
     /// Whether it is a pointer declared `restrict`.
     pub fn is_restrict(&self) -> bool {
         self.is_restrict

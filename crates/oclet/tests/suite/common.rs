@@ -46,6 +46,13 @@ pub fn queue() -> oclet::Queue {
     oclet::Queue::new(&oclet::Device::best().unwrap()).unwrap()
 }
 
+/// Whether the driver compiles C++ for OpenCL. If it does not, the test is reported as skipped.
+pub fn compiles_cpp(queue: &oclet::Queue) -> bool {
+    let text = "namespace cpp {} kernel void k(global int* x) {}";
+    let program = oclet::Program::builder().source("k.clcpp", text).option("-cl-std=CLC++");
+    program.build(queue).inspect_err(|_| skip("C++ for OpenCL")).is_ok()
+}
+
 /// Options for a queue in a context of its own, whose pool and failures no other test sees.
 pub fn isolated() -> oclet::QueueBuilder {
     let device = oclet::Device::best().unwrap();

@@ -6,7 +6,7 @@ use oclet::ErrorKind::Signature;
 use oclet::vector::Float3;
 use oclet::{DataType, Element, Field, Layout, ParameterKind, Program, Queue, StructLayout};
 
-use crate::common::{queue, refused, skip};
+use crate::common::{compiles_cpp, queue, refused, skip};
 use crate::scratch::{Folder, answer, kernel_names};
 
 fn build(queue: &Queue, text: &str) -> Program {
@@ -168,4 +168,30 @@ fn atomic_fields_are_their_numbers_under_newer_standards() {
     let program = Program::builder().source("k.cl", text).option("-cl-std=CL3.0");
     let counter = Counter { count: 0, steps: [1, 7] };
     assert_eq!(pass(&queue, &program.build(&queue).unwrap(), counter).unwrap(), 7);
+}
+
+#[test]
+fn types_and_structs_are_resolved_in_cpp_as_in_c() {
+    element!(Right { id: i32, steps: [u32; 2], count: i32 });
+    element!(Retyped { id: i32, steps: [f32; 2], count: i32 });
+    let queue = queue();
+    if !compiles_cpp(&queue) {
+        return;
+    }
+    let text = "
+        namespace units { using real = float; } typedef const units::real pair[2];
+        enum class Sign : short { below = -1 }; typedef void Any; typedef sampler_t nearest;
+        typedef read_only image2d_t picture;
+        kernel void types(global units::real* a, constant pair* b, Sign c, global Any* d,
+                          nearest e, picture f) {}
+        struct Body { int id; volatile uint steps[2]; atomic_int count; };
+        kernel void k(global const Body* in, global int* out) { *out = in->steps[1]; }";
+    let program = Program::builder().source("k.clcpp", text).option("-cl-std=CLC++");
+    let program = program.build(&queue).unwrap();
+    assert_eq!(
+        resolved(&program).join(", "),
+        "float*, float[2]*, short, void*, sampler_t, image2d_t"
+    );
+    assert_eq!(pass(&queue, &program, Right { id: 0, steps: [1, 7], count: 0 }).unwrap(), 7);
+    refused(pass(&queue, &program, Retyped::default()), Signature, &["`steps[0]` is `f32`"]);
 }

@@ -3,7 +3,7 @@
 use oclet::vector::Uint2;
 use oclet::{Element, ErrorKind, Grain, Local};
 
-use crate::common::{queue, refused, skip};
+use crate::common::{compiles_cpp, queue, refused, skip};
 
 const GROUP: usize = 4;
 
@@ -114,4 +114,51 @@ fn shared_memory_goes_where_a_buffer_does() -> oclet::Result<()> {
     Vouched::build(&queue)?.ids(&mut x, 1, 2).launch(&queue)?;
     assert_eq!(queue.download(&x)?, [0, 10]);
     Ok(())
+}
+
+#[test]
+fn a_typedef_is_checked_in_cpp_too() -> oclet::Result<()> {
+    oclet::kernels! {
+        #[option("-cl-std=CLC++")]
+        struct Halves = source("typedef REAL real;
+            kernel void fill(global real* o) { o[get_global_id(0)] = 1.5f; }");
+        // SAFETY: each work-item has one element.
+        #[unsafe(vouch(global = o.len()))]
+        fn fill(o: &mut [f32]);
+    }
+    let queue = queue();
+    if !compiles_cpp(&queue) {
+        return Ok(());
+    }
+    // SAFETY: the promise holds for any type that agrees with the declaration.
+    let build = |real| unsafe { Halves::build_with(&queue, |b| b.define("REAL", real)) };
+    refused(build("long"), ErrorKind::Signature, &["which is `long*`", "`&mut Buffer<f32>`"]);
+    let mut x = queue.zeros(3)?;
+    build("float")?.fill(&mut x.slice_mut(..2)?).launch(&queue)?;
+    assert_eq!(queue.download(&x)?, [1.5, 1.5, 0.0]);
+    Ok(())
+}
+
+#[test]
+fn a_parameter_that_cannot_be_checked_fails_the_build_only_if_vouched() -> oclet::Result<()> {
+    oclet::kernels! {
+        struct Hidden = source("struct Secret; kernel void hidden(global struct Secret* p) {}");
+        // SAFETY: it does nothing.
+        #[unsafe(vouch(global = 1))]
+        fn hidden(p: &mut [f32]);
+
+        // The macro spoils the code that asks the compiler about types.
+        struct Spoiled = source("typedef long whole; kernel void spoiled(whole n) {}
+            #define enum 1");
+        // SAFETY: it does nothing.
+        #[unsafe(vouch(global = 1))]
+        fn spoiled(n: u8);
+
+        struct Unvouched = source("struct Secret; kernel void hidden(global struct Secret* p) {}");
+        fn hidden(p: &mut [f32]);
+    }
+    let queue = queue();
+    refused(Hidden::build(&queue), ErrorKind::Signature, &["`hidden` is vouched", "type of `p`"]);
+    refused(Spoiled::build(&queue), ErrorKind::Signature, &["`spoiled` is vouched", "type of `n`"]);
+    Unvouched::build(&queue).map(drop)
 }

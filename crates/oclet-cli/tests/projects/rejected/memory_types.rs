@@ -11,6 +11,10 @@ impl AsView<Mine> for Buffer<u8> { //~ Sealed<Mine>` is not satisfied
     fn as_view(&self) -> View<'_, Mine> { unimplemented!() }
 }
 
+impl AsViewMut<Mine> for View<'_, Mine> { //~ SealedMut<Mine>` is not satisfied
+    fn as_view_mut(&mut self) -> ViewMut<'_, Mine> { unimplemented!() }
+}
+
 impl HostArray<Mine> for Box<[Mine]> {} //~ Sealed<Mine>` is not satisfied
 
 #[derive(Clone, Copy, Element)]

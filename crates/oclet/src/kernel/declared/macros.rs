@@ -102,6 +102,9 @@
 /// **The promise** is that of [`Call::launch`](crate::Call::launch), for all arguments that meet the
 /// conditions, whatever the arrays hold, on every device, and with any work-group size unless
 /// `local` fixes it. Since a define could break it, `build_with` becomes `unsafe`.
+///
+/// `build` fails if a vouched kernel has a parameter whose type the driver does not tell, such as a
+/// pointer to a struct that is never defined.
 #[macro_export]
 macro_rules! kernels {
     ($($declarations:tt)*) => {

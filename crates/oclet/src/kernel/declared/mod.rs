@@ -23,6 +23,8 @@ pub struct Declaration {
     pub name: &'static str,
     /// The declaration as it was written.
     pub text: &'static str,
+    /// Whether its launch is safe, which it can be only if every parameter has been checked.
+    pub is_vouched: bool,
     /// The name and the type of each parameter.
     pub parameters: &'static [(&'static str, Offer)],
 }
@@ -55,6 +57,10 @@ impl<Owner> Kernels<Owner> {
                 continue;
             }
             let kernel = program.kernel(name)?;
+            if let Some(refusal) = declaration.unchecked_parameter(&kernel) {
+                disagreements.push(refusal);
+                continue;
+            }
             match declaration.check(&kernel) {
                 Err(error) if error.kind() == ErrorKind::Signature => disagreements.push(format!(
                     "the declaration of `{name}` disagrees with its source: {error:#}\n  \
@@ -83,6 +89,21 @@ impl<Owner> Kernels<Owner> {
 }
 
 impl Declaration {
+    /// Says why the kernel cannot be vouched for, if the compiler has left a type unknown.
+    fn unchecked_parameter(&self, kernel: &Kernel) -> Option<String> {
+        let mut parameters = kernel.signature().parameters().iter();
+        let unknown = parameters.find(|parameter| self.is_vouched && !parameter.is_type_known())?;
+        Some(format!(
+            "`{}` is vouched for, but the driver does not tell the type of `{}`, so a safe call \
+             cannot be checked; use a type that is defined and has a plain name, or do not vouch\n  \
+             declared: {}\n  compiled: {}",
+            self.name,
+            unknown.name(),
+            self.text,
+            kernel.signature()
+        ))
+    }
+
     fn check(&self, kernel: &Kernel) -> Result<()> {
         let disagree = |message| Err(Error::new(ErrorKind::Signature, message));
         let (ours, theirs) = (self.parameters, kernel.signature().parameters());

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Call, Error, Event, KernelArgs, NdRange, Queue, Result, ResultExt};
+use crate::{Call, Error, Event, KernelArg, KernelArgs, NdRange, Queue, Result, ResultExt};
 
 /// A call of a kernel that its author has [vouched for](crate::kernels#vouching). Launching it is
 /// safe, and needs no range.
@@ -130,15 +130,21 @@ impl<const N: usize> Term<i128, N> {
     }
 }
 
-/// What the name of an array parameter stands for in a term: its length, or `None` if it is null.
+/// What the name of an array parameter stands for in a term.
 #[derive(Clone, Copy, Debug)]
-pub struct Length(pub Option<usize>);
+pub struct Length(usize);
 
 impl Length {
+    /// Measures the argument that the kernel will get: an array of `T`, or a null pointer.
+    #[inline]
+    pub fn of<T>(array: &impl KernelArg) -> Self {
+        Self(array.as_argument().bytes() / size_of::<T>())
+    }
+
     /// The number of elements. A null pointer has none.
     #[inline]
     pub fn len(self) -> usize {
-        self.0.unwrap_or(0)
+        self.0
     }
 
     /// Whether there are no elements.
