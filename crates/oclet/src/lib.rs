@@ -55,6 +55,8 @@ mod program;
 
 mod kernel;
 
+mod engine;
+
 pub mod algo;
 
 mod mirror;

@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Snippet;
-use super::engine::{Arguments, Kernels, Runs};
+use super::recipe::{Kernels, Runs};
+use crate::engine::Arguments;
 use crate::{Buffer, Element, Queue, Result};
 
 /// Tiles that share a record of their total, as in look_back.cl.

@@ -2,9 +2,10 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::engine::{Arguments, Engine, Family, Form, Recipe};
 use super::number::{Kind, kind_of, scalar_of};
+use super::recipe::{Family, Form, Recipe};
 use super::{Index, Number, Snippet};
+use crate::engine::{Arguments, Engine};
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
 };
@@ -170,8 +171,8 @@ fn bin_snippet<'a, T: Number>(input: &'a View<T>, code: &str) -> Snippet<'a> {
 unsafe fn count<C: Index>(queue: &Queue, mut bin: Snippet, mut counts: ViewMut<C>) -> Result<()> {
     let engine = Engine::of(queue)?;
     let room = engine.spare_local_bytes() / size_of::<u32>();
-    let local_bins = engine.tuning.local_bins.min(room).max(1);
-    let recipe = Recipe::new(&HISTOGRAM, engine.tuning.histogram, &bin, Form::Value(u64::LAYOUT));
+    let local_bins = engine.tuning().local_bins.min(room).max(1);
+    let recipe = Recipe::new(&HISTOGRAM, engine.tuning().histogram, &bin, Form::Value(u64::LAYOUT));
     let recipe = recipe.define("LOCAL_BINS", local_bins).define("COUNT_WORDS", size_of::<C>() / 4);
     let kernels = engine.kernels(recipe)?;
 

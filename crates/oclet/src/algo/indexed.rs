@@ -1,10 +1,9 @@
 //! Gather and scatter.
 
-use std::sync::Arc;
-
-use super::engine::{Arguments, Engine, Family, Form, Kernels, Recipe};
+use super::recipe::{Family, Form, Kernels, Recipe};
 use super::snippet::same_len;
 use super::{Index, argmax, max};
+use crate::engine::{Arguments, Engine};
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
 };
@@ -111,7 +110,7 @@ fn check_range<I: Index>(queue: &Queue, indices: View<I>, array: &str, len: usiz
 /// Indices into an array of `places` elements, with the kernels for its type.
 struct Job<'a, I> {
     queue: &'a Queue,
-    kernels: Arc<Kernels>,
+    kernels: Kernels,
     indices: View<'a, I>,
     places: usize,
 }
@@ -119,7 +118,7 @@ struct Job<'a, I> {
 impl<'a, I: Index> Job<'a, I> {
     fn new<T: Element>(queue: &'a Queue, indices: View<'a, I>, places: usize) -> Result<Self> {
         let engine = Engine::of(queue)?;
-        let recipe = Recipe::new(&INDEXED, engine.tuning.indexed, &"".into(), Form::Statements);
+        let recipe = Recipe::new(&INDEXED, engine.tuning().indexed, &"".into(), Form::Statements);
         let recipe = recipe.with_type("element_t", T::LAYOUT).with_type("index_t", I::LAYOUT);
         Ok(Self { queue, kernels: engine.kernels(recipe)?, indices, places })
     }

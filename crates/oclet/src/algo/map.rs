@@ -1,8 +1,9 @@
 //! Elementwise maps.
 
-use super::engine::{Arguments, Engine, Family, Form, Recipe};
 use super::number::{Kind, arithmetic, kind_of, limits, scalar_of};
+use super::recipe::{Family, Form, Recipe};
 use super::{Number, Snippet};
+use crate::engine::{Arguments, Engine};
 use crate::{AsView, AsViewMut, Queue, Result, ResultExt};
 
 static MAP: Family = Family {
@@ -98,7 +99,7 @@ unsafe fn enqueue(queue: &Queue, mut snippet: Snippet) -> Result<()> {
     let len = snippet.len()?;
     let engine = Engine::of(queue)?;
     let kernels =
-        engine.kernels(Recipe::new(&MAP, engine.tuning.map, &snippet, Form::Statements))?;
+        engine.kernels(Recipe::new(&MAP, engine.tuning().map, &snippet, Form::Statements))?;
     let runs = kernels.runs(len);
     // SAFETY: each array has `len` elements, and the caller vouches for the snippet.
     unsafe { kernels.launch(queue, "map", runs.count, Arguments::over(runs).snippet(&mut snippet)) }

@@ -18,11 +18,10 @@
 
 mod number;
 mod operator;
-mod path;
 mod snippet;
 mod tuning;
 
-mod engine;
+mod recipe;
 
 mod carries;
 mod checksum;
@@ -35,13 +34,13 @@ mod scan;
 mod select;
 mod sort;
 
+pub use crate::engine::Path;
 pub use checksum::{checksum, host_checksum};
 pub use histogram::histogram;
 pub use indexed::{gather, gather_valid, scatter, scatter_valid};
 pub use map::{axpy, cast, iota, map, scale};
 pub use number::{Float, Index, Number};
 pub use operator::Operator;
-pub use path::Path;
 pub use random::Philox;
 pub use reduce::{
     argmax, argmax_into, argmin, argmin_into, dot, dot_into, map_reduce, map_reduce_into, max,

@@ -1,8 +1,9 @@
 //! Counter-based random numbers.
 
-use super::engine::{Arguments, Engine, Family, Form, Recipe};
 use super::number::{Kind, kind_of};
+use super::recipe::{Family, Form, Recipe};
 use super::{Float, Number};
+use crate::engine::{Arguments, Engine};
 use crate::vector::Ulong2;
 use crate::{AsViewMut, Queue, Result, ResultExt, ViewMut};
 
@@ -92,7 +93,7 @@ impl Philox {
         mut output: ViewMut<T>,
     ) -> Result<()> {
         let engine = Engine::of(queue)?;
-        let recipe = Recipe::new(&RANDOM, engine.tuning.random, &"".into(), Form::Statements)
+        let recipe = Recipe::new(&RANDOM, engine.tuning().random, &"".into(), Form::Statements)
             .with_type("element_t", T::LAYOUT)
             .define("ELEMENT_BYTES", size_of::<T>())
             .define(distribution, true);

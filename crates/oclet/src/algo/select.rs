@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::carries::Carries;
-use super::engine::{Engine, Family, Form, LocalUse, Recipe};
+use super::recipe::{Family, Form, LocalUse, Recipe};
 use super::reduce::fetch;
 use super::snippet::one_element;
 use super::{Index, Number, Operator, Path, Snippet};
+use crate::engine::Engine;
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
 };
@@ -133,7 +134,7 @@ impl<T: Element> Selection<'_, T> {
         let engine = Engine::of(queue)?;
         // A partition must know the number kept before it can place any other element.
         let looks_back = engine.path == Path::Nvidia && !self.keeps_rest;
-        let mut recipe = Recipe::new(&SELECT, engine.tuning.select, &test, Form::Condition)
+        let mut recipe = Recipe::new(&SELECT, engine.tuning().select, &test, Form::Condition)
             .operator(&Operator::<C>::sum())
             .with_type("element_t", T::LAYOUT)
             .define("LOOK_BACK", looks_back)

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::engine::{bytes, bytes_mut};
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, KernelArg, Layout, Result, View, ViewMut,
 };
@@ -42,21 +43,21 @@ pub struct Snippet<'a> {
 }
 
 /// All of a snippet that goes into a program.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct SnippetText {
     pub code: String,
     pub definitions: Vec<String>,
     pub variables: Vec<Variable>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Variable {
     pub name: String,
     pub role: Role,
     pub layout: &'static Layout,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Role {
     Input,
     Output,
@@ -81,14 +82,6 @@ pub(super) enum Data<'a> {
     Reads(View<'a, u8>),
     Writes(ViewMut<'a, u8>),
     Value(Box<dyn KernelArg + Send + Sync>),
-}
-
-pub(super) fn bytes<T: Element>(view: View<'_, T>) -> View<'_, u8> {
-    view.cast().expect("any array is whole bytes")
-}
-
-pub(super) fn bytes_mut<T: Element>(view: ViewMut<'_, T>) -> ViewMut<'_, u8> {
-    view.cast().expect("any array is whole bytes")
 }
 
 impl<'a> Snippet<'a> {

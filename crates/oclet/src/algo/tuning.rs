@@ -6,7 +6,7 @@
 use super::Path;
 
 /// The wishes of one kernel. The engine shrinks them to what the device and the types allow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Tiling {
     /// Work-items in a group, a power of two.
     pub group: usize,

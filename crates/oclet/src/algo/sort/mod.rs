@@ -4,10 +4,11 @@ mod passes;
 
 use passes::{Column, Order, Sort};
 
-use super::engine::check_precision;
 use super::number::{Kind, kind_of};
-use super::snippet::{bytes_mut, same_len};
+use super::snippet::same_len;
 use super::{Index, Number, iota};
+use crate::engine::bytes_mut;
+use crate::engine::c_types::check_precision;
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
 };

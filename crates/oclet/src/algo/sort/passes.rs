@@ -4,12 +4,11 @@
 //! path one launch counts the digits for all passes, and the groups work out the rest as they move
 //! the keys. Otherwise each pass counts the digits of each run, and scans the counts.
 
-use std::sync::Arc;
-
-use crate::algo::engine::{Arguments, Engine, Family, Form, Kernels, LocalUse, Recipe, Runs};
+use crate::algo::recipe::{Family, Form, Kernels, LocalUse, Recipe, Runs};
 use crate::algo::snippet::{Data, Role};
 use crate::algo::tuning::{CPU_SORT_BATCH_BYTES, CPU_SORT_BATCHES};
 use crate::algo::{Index, Operator, Path, Snippet, exclusive_sum_in_place};
+use crate::engine::{Arguments, Engine};
 use crate::{AsView, AsViewMut, Buffer, Element, Layout, Queue, Result, ViewMut};
 
 static COUNT: Family = Family {
@@ -162,11 +161,7 @@ impl Sort<'_, '_> {
     }
 
     /// The programs that count and that scatter.
-    fn kernels<C: Index>(
-        &self,
-        engine: &Engine,
-        looks_back: bool,
-    ) -> Result<(Arc<Kernels>, Arc<Kernels>)> {
+    fn kernels<C: Index>(&self, engine: &Engine, looks_back: bool) -> Result<(Kernels, Kernels)> {
         let (key, bytes) = (self.keys.word(), Data::Reads(self.keys.bytes.as_view()));
         let keys = Snippet::new("").bind("key", Role::Input, key, bytes);
         let recipe = |family, tiling| {
@@ -175,7 +170,7 @@ impl Sort<'_, '_> {
                 .with_type("key_t", key)
                 .define("LOOK_BACK", looks_back)
         };
-        let count = engine.kernels(recipe(&COUNT, engine.tuning.sort_count))?;
+        let count = engine.kernels(recipe(&COUNT, engine.tuning().sort_count))?;
 
         // `sort_space` in sort_rank.cl has tables of digits for each 32 work-items or fewer.
         let (tables, spare_tables) = if engine.path == Path::Nvidia { (1, 0) } else { (2, 2) };
@@ -185,12 +180,14 @@ impl Sort<'_, '_> {
             fixed: DIGITS * (size_of::<C>() + spare_tables * 4),
         };
         let mut scatter = match &self.values {
-            None => recipe(&SCATTER, engine.tuning.sort_keys).define("DISTRUSTS_HOPE", cfg!(test)),
+            None => {
+                recipe(&SCATTER, engine.tuning().sort_keys).define("DISTRUSTS_HOPE", cfg!(test))
+            }
             Some(values) => {
                 let is_staged = values.size <= LARGEST_STAGED;
                 let staged_size = if is_staged { values.size } else { 0 };
                 local_use.per_element = key.size().max(staged_size);
-                recipe(&SCATTER, engine.tuning.sort_pairs)
+                recipe(&SCATTER, engine.tuning().sort_pairs)
                     .with_type("PAYLOAD_WORD", values.word())
                     .define("PAYLOAD_WORDS", values.size / values.word().size())
                     .define("STAGE_PAYLOAD", is_staged)

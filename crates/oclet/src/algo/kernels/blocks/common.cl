@@ -1,8 +1,7 @@
-// What every program starts with. The host (engine/source.rs) has already defined:
+// What the algorithms' programs have after engine/prelude.cl. The host (recipe/source.rs) has
+// already defined:
 //
-//   GROUP            work-items in a group, a power of two
 //   PACK, PACKETS    elements in one wide access, and such accesses per work-item and tile
-//   NVIDIA           1 where inline PTX may be used and a group may wait for earlier groups
 //   INPUTS(X), OUTPUTS(X), UPDATES(X), TABLES(X), SCALARS(X)
 //                    the snippet's variables, each as X(name, type, type of one wide access).
 //                    They are named in0, out0, table0, scalar0 and so on. UPDATES lists the
@@ -15,38 +14,8 @@
 #define combine oclet_combine
 #define identity oclet_identity
 
-// Once it knows the group's size, NVIDIA's compiler ignores a number of registers that it is given.
-#ifdef OCLET_SETS_REGISTERS
-#define KERNEL kernel void
-#else
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-#endif
-#define UNROLL _Pragma("unroll")
-#define NO_UNROLL _Pragma("unroll 1")
-
-#define ITEM ((uint)get_local_id(0))
-#define GROUP_ID ((uint)get_group_id(0))
-#define GROUP_COUNT ((uint)get_num_groups(0))
-#define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
-
-// Reads local memory that changes while the value is still needed. PoCL 7 would repeat a plain read
-// after the next barrier.
-#if NVIDIA
-#define SNAPSHOT(type, place) (place)
-#else
-#define SNAPSHOT(type, place) (*(volatile local type *)&(place))
-#endif
-
 #define ITEMS (PACK * PACKETS)
 #define TILE (GROUP * ITEMS)
-
-// An array arrives as its whole allocation and an offset in bytes. READS and WRITES declare that
-// pair of parameters, and READER and WRITER make the typed pointer.
-#define READS(name) , global const uchar *restrict name##_base, ulong name##_offset
-#define WRITES(name) , global uchar *restrict name##_base, ulong name##_offset
-#define READER(name, type) \
-    global const type *name = (global const type *)(name##_base + name##_offset);
-#define WRITER(name, type) global type *name = (global type *)(name##_base + name##_offset);
 
 // A kernel that runs the snippet ends its parameters with SNIPPET_PARAMETERS, and starts with
 // SNIPPET_POINTERS.

@@ -3,11 +3,11 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::c_types;
 use crate::algo::operator::{Operator, OperatorText};
 use crate::algo::snippet::{Role, Snippet, SnippetText, Variable};
 use crate::algo::tuning::Tiling;
-use crate::{Device, Error, ErrorKind, Layout, Result, Scalar};
+use crate::engine::c_types::{self, check_precision};
+use crate::{Device, Error, ErrorKind, Layout, Result};
 
 /// The largest element that kernels hold in registers and local memory.
 const LARGEST_ELEMENT: usize = 256;
@@ -29,8 +29,14 @@ impl PartialEq for Family {
 
 impl Eq for Family {}
 
+impl Hash for Family {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
 /// What a snippet's code is, and so what `mapped` returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::algo) enum Form {
     /// Statements, which give nothing.
     Statements,
@@ -41,14 +47,14 @@ pub(in crate::algo) enum Form {
 }
 
 /// The local memory that a family's GPU kernels take, in bytes, beyond that of `tile_space`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(in crate::algo) struct LocalUse {
     pub per_element: usize,
     pub per_item: usize,
     pub fixed: usize,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(in crate::algo) struct Recipe {
     pub(super) family: &'static Family,
     pub(super) tiling: Tiling,
@@ -58,14 +64,6 @@ pub(in crate::algo) struct Recipe {
     pub(super) types: Vec<(&'static str, &'static Layout)>,
     pub(super) defines: Vec<(&'static str, usize)>,
     pub local_use: LocalUse,
-}
-
-/// Every call of an algorithm hashes its recipe, so this takes only the parts that vary most.
-impl Hash for Recipe {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let SnippetText { code, definitions, .. } = &*self.snippet;
-        (self.family.name, code, definitions, &self.operator).hash(state);
-    }
 }
 
 impl Recipe {
@@ -158,19 +156,4 @@ impl Recipe {
         }
         Ok(())
     }
-}
-
-/// Refuses a type with floats of a width that the device lacks.
-pub(in crate::algo) fn check_precision(device: &Device, layout: &Layout) -> Result<()> {
-    for (scalar, extension) in c_types::OPTIONAL_SCALARS {
-        if c_types::contains(layout, scalar) && !device.has_extension(extension) {
-            let message = format!(
-                "{device} has no {} ({extension}); use {} or another device",
-                scalar.rust_name(),
-                Scalar::F32.rust_name()
-            );
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-    }
-    Ok(())
 }

@@ -3,12 +3,13 @@
 //! The user's code comes first, so that none of the kernels' macros can touch it, and each piece of
 //! it is a source of its own, so that the compiler's messages point into it.
 
-use super::c_types::{self, Declarations, OPTIONAL_SCALARS};
 use super::{Form, Recipe, Shape};
+use crate::ProgramBuilder;
 use crate::algo::Path;
 use crate::algo::operator::OperatorText;
 use crate::algo::snippet::{Role, Variable};
-use crate::{Program, ProgramBuilder};
+use crate::engine::c_types::{self, Declarations, OPTIONAL_SCALARS};
+use crate::engine::{INLINE, Target};
 
 macro_rules! blocks {
     ($($name:literal),* $(,)?) => {
@@ -35,15 +36,12 @@ const BLOCKS: &[(&str, &str)] = blocks![
 ];
 
 const COMMON: &str = include_str!("../kernels/blocks/common.cl");
-const INLINE: &str = "OCLET_INLINE";
 
-pub(super) fn assemble(recipe: &Recipe, path: Path, shape: Shape) -> ProgramBuilder {
+pub(super) fn assemble(recipe: &Recipe, target: &Target, shape: Shape) -> ProgramBuilder {
+    let path = target.path;
     let mut types = Declarations::default();
     recipe.layouts().for_each(|layout| drop(types.name(layout)));
-    let mut builder = Program::builder()
-        .embedded()
-        .define(INLINE, "static inline __attribute__((always_inline))")
-        .source("<types>", pragmas(recipe) + &types.text);
+    let mut builder = target.builder().source("<types>", pragmas(recipe) + &types.text);
 
     if let Some(registers) = recipe.tiling.registers {
         let option = format!("-cl-nv-maxrregcount={registers}");
@@ -56,8 +54,9 @@ pub(super) fn assemble(recipe: &Recipe, path: Path, shape: Shape) -> ProgramBuil
 
     let family = recipe.family;
     let kernels = if path == Path::Cpu { family.cpu } else { family.gpu };
-    builder = builder
-        .source("<settings>", settings(recipe, path, shape, &mut types))
+    builder = target
+        .prelude(builder, [shape.group, 1, 1])
+        .source("<settings>", settings(recipe, shape, &mut types))
         .source("<common.cl>", COMMON)
         .source(format!("{}.cl", family.name), kernels);
     BLOCKS.iter().fold(builder, |builder, (name, text)| builder.header(name, text))
@@ -151,17 +150,14 @@ fn add_snippet(
 }
 
 /// The macros that common.cl lists.
-fn settings(recipe: &Recipe, path: Path, shape: Shape, types: &mut Declarations) -> String {
+fn settings(recipe: &Recipe, shape: Shape, types: &mut Declarations) -> String {
     let mut text = String::new();
     let mut define = |name: &str, value: &dyn std::fmt::Display| {
         text +=
             &format!("#undef {}\n#define {name} {value}\n", name.split('(').next().unwrap_or(name));
     };
-    define("INLINE", &INLINE);
-    define("GROUP", &shape.group);
     define("PACK", &shape.pack);
     define("PACKETS", &shape.packets);
-    define("NVIDIA", &u8::from(path == Path::Nvidia));
     if let Some(operator) = &recipe.operator {
         define("COMMUTATIVE", &u8::from(operator.is_commutative));
     }

@@ -1,9 +1,9 @@
 //! Chooses the family of kernels that a device runs.
 
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fmt};
 
+use super::Hardware;
 use crate::{Device, DeviceClass, Error, ErrorKind, Queue, Result, ResultExt};
 
 const VARIABLE: &str = "OCLET_ALGO_PATH";
@@ -41,7 +41,7 @@ impl Path {
     /// The path that algorithms take on this queue.
     #[track_caller]
     pub fn of(queue: &Queue) -> Result<Self> {
-        Profile::of(queue).map(|profile| profile.path()).at_caller()
+        Hardware::of(queue).map(|hardware| hardware.path()).at_caller()
     }
 
     /// Makes algorithms take this path on the queue's device, in the queue's context.
@@ -49,9 +49,9 @@ impl Path {
     /// Fails with [`ErrorKind::Unsupported`] if the device cannot run it.
     #[track_caller]
     pub fn force(self, queue: &Queue) -> Result<()> {
-        let profile = Profile::of(queue).at_caller()?;
+        let hardware = Hardware::of(queue).at_caller()?;
         self.check(queue).at_caller()?;
-        *profile.path.lock().unwrap_or_else(PoisonError::into_inner) = self;
+        hardware.set_path(self);
         Ok(())
     }
 
@@ -72,7 +72,7 @@ impl Path {
         Err(Error::new(ErrorKind::Unsupported, message))
     }
 
-    fn choose(queue: &Queue) -> Result<Self> {
+    pub(super) fn choose(queue: &Queue) -> Result<Self> {
         if let Some(name) = env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
             let path = name.to_string_lossy().parse::<Self>();
             let checked = path.and_then(|path| path.check(queue).map(|()| path));
@@ -114,34 +114,5 @@ impl FromStr for Path {
                 format!("{name:?} is not a path; the paths are nvidia, portable and cpu"),
             )),
         }
-    }
-}
-
-/// What the algorithms know of a device, read once per context.
-pub(super) struct Profile {
-    path: Mutex<Path>,
-    pub compute_units: usize,
-    pub largest_group: usize,
-    pub local_bytes: usize,
-    pub is_oclgrind: bool,
-}
-
-impl Profile {
-    pub(super) fn of(queue: &Queue) -> Result<Arc<Self>> {
-        let device = queue.device();
-        queue.context().cached(device.clone(), || {
-            let first_dimension = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
-            Ok(Self {
-                path: Mutex::new(Path::choose(queue)?),
-                compute_units: device.max_compute_units()?.max(1) as usize,
-                largest_group: device.max_work_group_size()?.min(first_dimension).max(1),
-                local_bytes: usize::try_from(device.local_mem_size()?).unwrap_or(usize::MAX),
-                is_oclgrind: device.name()?.contains("Oclgrind"),
-            })
-        })
-    }
-
-    pub(super) fn path(&self) -> Path {
-        *self.path.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

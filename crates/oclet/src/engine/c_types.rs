@@ -1,12 +1,12 @@
 //! Declares Rust's element types in OpenCL C.
 
-use crate::{Field, Layout, Scalar};
+use crate::{Device, Error, ErrorKind, Field, Layout, Result, Scalar};
 
 /// The numbers that a device may lack, each with its extension.
-pub(super) const OPTIONAL_SCALARS: [(Scalar, &str); 2] =
+pub(crate) const OPTIONAL_SCALARS: [(Scalar, &str); 2] =
     [(Scalar::F64, "cl_khr_fp64"), (Scalar::F16, "cl_khr_fp16")];
 
-pub(super) fn contains(layout: &Layout, wanted: Scalar) -> bool {
+pub(crate) fn contains(layout: &Layout, wanted: Scalar) -> bool {
     match *layout {
         Layout::Scalar(scalar) | Layout::Vector(scalar, _) => scalar == wanted,
         Layout::Array(element, _) => contains(element, wanted),
@@ -16,21 +16,21 @@ pub(super) fn contains(layout: &Layout, wanted: Scalar) -> bool {
     }
 }
 
-pub(super) fn is_identifier(name: &str) -> bool {
+pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 /// The typedefs of a program.
 #[derive(Default)]
-pub(super) struct Declarations {
+pub(crate) struct Declarations {
     known: Vec<(&'static Layout, String)>,
     pub text: String,
 }
 
 impl Declarations {
     /// The type's name in C. It is declared if it is new.
-    pub(super) fn name(&mut self, layout: &'static Layout) -> String {
+    pub(crate) fn name(&mut self, layout: &'static Layout) -> String {
         if let Some((_, name)) = self.known.iter().find(|(known, _)| *known == layout) {
             return name.clone();
         }
@@ -91,4 +91,19 @@ fn assertions(layout: &Layout, name: &str) -> String {
         }
     }
     format!("typedef char {name}_is_as_in_rust[{condition}\n    ? 1 : -1];\n")
+}
+
+/// Refuses a type with floats of a width that the device lacks.
+pub(crate) fn check_precision(device: &Device, layout: &Layout) -> Result<()> {
+    for (scalar, extension) in OPTIONAL_SCALARS {
+        if contains(layout, scalar) && !device.has_extension(extension) {
+            let message = format!(
+                "{device} has no {} ({extension}); use {} or another device",
+                scalar.rust_name(),
+                Scalar::F32.rust_name()
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+    }
+    Ok(())
 }

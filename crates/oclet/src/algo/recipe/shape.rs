@@ -1,7 +1,7 @@
 //! Fits the tuning to the device's limits and the sizes of the elements.
 
 use super::Recipe;
-use super::recipe::LocalUse;
+use super::description::LocalUse;
 use crate::algo::Path;
 use crate::{Error, ErrorKind, Layout, Result};
 
@@ -13,7 +13,7 @@ const MOST_ITEMS: usize = 64;
 
 /// The size of a tile: each of `group` work-items holds `packets` packets of `pack` elements.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
+pub(in crate::algo) struct Shape {
     pub group: usize,
     pub pack: usize,
     pub packets: usize,

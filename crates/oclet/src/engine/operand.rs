@@ -1,0 +1,167 @@
+//! Strided arrays whose bounds have been checked.
+//!
+//! This is the one place that holds a geometry against its memory. A kernel that keeps its indices
+//! within an operand's shape, and follows its strides, stays within the allocation.
+
+use super::{Arguments, Axes, ElementType, Geometry};
+use crate::{AsView, AsViewMut, Error, Result, View, ViewMut};
+
+/// A strided array to read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operand<'a> {
+    bytes: View<'a, u8>,
+    element: ElementType,
+    geometry: Geometry,
+}
+
+/// A strided array to write, in which no two indices lead to the same element.
+#[derive(Debug)]
+pub(crate) struct OperandMut<'a> {
+    bytes: ViewMut<'a, u8>,
+    element: ElementType,
+    geometry: Geometry,
+}
+
+impl<'a> Operand<'a> {
+    pub(crate) fn new(
+        bytes: View<'a, u8>,
+        element: ElementType,
+        mut geometry: Geometry,
+    ) -> Result<Self> {
+        let Geometry { shape, strides, start } = geometry;
+        Axes::shape(&shape)?;
+        let len = bytes.len() / element.size();
+        let is_within = match geometry.reach() {
+            Some((lowest, highest)) => lowest >= 0 && highest < len as i128,
+            None => {
+                geometry = Geometry::row_major(shape);
+                true
+            }
+        };
+        if !is_within || shape.len() != strides.len() {
+            return Err(Error::invalid(format!(
+                "the shape {shape:?} with strides {strides:?} from {start} is not within {len} \
+                 elements"
+            )));
+        }
+        if !bytes.offset().is_multiple_of(element.size()) {
+            return Err(Error::invalid(format!("the array is not aligned for {element}")));
+        }
+        // An axis of one element may have any stride, which kernels must not trip over.
+        for (stride, _) in geometry.strides.iter_mut().zip(&*shape).filter(|(_, len)| **len == 1) {
+            *stride = 0;
+        }
+        Ok(Self { bytes, element, geometry })
+    }
+
+    /// The same memory, seen in another way.
+    pub(crate) fn with_geometry(&self, geometry: Geometry) -> Result<Self> {
+        Self::new(self.bytes, self.element, geometry)
+    }
+
+    /// An axis of length 1 has a stride of 0.
+    pub(crate) fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    pub(crate) fn element(&self) -> ElementType {
+        self.element
+    }
+
+    /// All of the memory that the geometry was checked against.
+    pub(crate) fn bytes(&self) -> View<'a, u8> {
+        self.bytes
+    }
+
+    /// How many bytes into its allocation the element at index zero lies.
+    pub(crate) fn byte_offset(&self) -> usize {
+        self.bytes.offset() + self.geometry.start * self.element.size()
+    }
+
+    /// Whether the memory is that of `other`, or a part of the same allocation.
+    pub(crate) fn shares_allocation(&self, other: &Self) -> bool {
+        let address = |operand: &Self| operand.bytes.span.allocation.map(std::ptr::from_ref);
+        address(self) == address(other)
+    }
+
+    /// Whether a kernel may read the memory in accesses of `bytes`, a power of two, starting from
+    /// the element at index zero.
+    pub(crate) fn is_aligned_to(&self, bytes: usize) -> bool {
+        self.byte_offset().is_multiple_of(bytes)
+    }
+
+    /// The bytes from the lowest element to the highest, and where in them index zero lies.
+    fn used(&self) -> (std::ops::Range<usize>, usize) {
+        let Some((lowest, highest)) = self.geometry.reach() else { return (0..0, 0) };
+        let (lowest, end, size) = (lowest as usize, highest as usize + 1, self.element.size());
+        (lowest * size..end * size, (self.geometry.start - lowest) * size)
+    }
+}
+
+impl<'a> OperandMut<'a> {
+    pub(crate) fn new(
+        bytes: ViewMut<'a, u8>,
+        element: ElementType,
+        geometry: Geometry,
+    ) -> Result<Self> {
+        let geometry = Operand::new(bytes.as_view(), element, geometry)?.geometry;
+        if !geometry.is_one_to_one() {
+            return Err(Error::invalid("a view that repeats elements cannot be written"));
+        }
+        Ok(Self { bytes, element, geometry })
+    }
+
+    /// The same memory, seen in another way.
+    pub(crate) fn with_geometry(self, geometry: Geometry) -> Result<Self> {
+        Self::new(self.bytes, self.element, geometry)
+    }
+
+    /// An axis of length 1 has a stride of 0.
+    pub(crate) fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    pub(crate) fn as_operand(&self) -> Operand<'_> {
+        Operand { bytes: self.bytes.as_view(), element: self.element, geometry: self.geometry }
+    }
+
+    pub(crate) fn reborrow(&mut self) -> OperandMut<'_> {
+        let (element, geometry) = (self.element, self.geometry);
+        OperandMut { bytes: self.bytes.as_view_mut(), element, geometry }
+    }
+
+    /// All of the memory that the geometry was checked against.
+    pub(crate) fn into_bytes(self) -> ViewMut<'a, u8> {
+        self.bytes
+    }
+
+    /// A second handle to the same elements.
+    ///
+    /// # Safety
+    ///
+    /// No kernel reads or writes an element through one handle while another work-item writes it
+    /// through the other, and neither handle is mapped while the other lives.
+    pub(crate) unsafe fn alias(&self) -> Self {
+        Self { bytes: ViewMut::new(self.bytes.span), ..*self }
+    }
+
+    /// The same elements, to read, for as long as this could have lived.
+    pub(crate) fn into_operand(self) -> Operand<'a> {
+        let (element, geometry) = (self.element, self.geometry);
+        Operand { bytes: View::new(self.bytes.span), element, geometry }
+    }
+}
+
+impl<'a> Arguments<'a> {
+    /// Adds what `READS` declares. The pointer is to the element at index zero.
+    pub(crate) fn reads_strided(self, operand: &Operand<'a>) -> Self {
+        let (used, start) = operand.used();
+        self.reads_from(operand.bytes.slice(used).expect("the operand was checked"), start)
+    }
+
+    /// Adds what `WRITES` declares. The pointer is to the element at index zero.
+    pub(crate) fn writes_strided(self, operand: OperandMut<'a>) -> Self {
+        let (used, start) = operand.as_operand().used();
+        self.writes_from(operand.bytes.into_slice(used).expect("the operand was checked"), start)
+    }
+}

@@ -1,0 +1,36 @@
+// What all built-in kernels start with. The host (engine/description.rs) has already defined:
+//
+//   GROUP_X, GROUP_Y, GROUP_Z    the shape of a work-group, and GROUP, their product
+//   INLINE                       the qualifiers of a helper function
+//   NVIDIA                       1 where inline PTX may be used and a group may wait for earlier ones
+//   CPU                          1 on the cpu path
+
+// Once it knows the group's size, NVIDIA's compiler ignores a number of registers that it is given.
+#ifdef OCLET_SETS_REGISTERS
+#define KERNEL kernel void
+#else
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, GROUP_Z))) void
+#endif
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#define ITEM ((uint)get_local_id(0))
+#define GROUP_ID ((uint)get_group_id(0))
+#define GROUP_COUNT ((uint)get_num_groups(0))
+#define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
+
+// Reads local memory that changes while the value is still needed. PoCL 7 would repeat a plain read
+// after the next barrier.
+#if NVIDIA
+#define SNAPSHOT(type, place) (place)
+#else
+#define SNAPSHOT(type, place) (*(volatile local type *)&(place))
+#endif
+
+// An array arrives as its whole allocation and an offset in bytes. READS and WRITES declare that
+// pair of parameters, and READER and WRITER make the typed pointer.
+#define READS(name) , global const uchar *restrict name##_base, ulong name##_offset
+#define WRITES(name) , global uchar *restrict name##_base, ulong name##_offset
+#define READER(name, type) \
+    global const type *name = (global const type *)(name##_base + name##_offset);
+#define WRITER(name, type) global type *name = (global type *)(name##_base + name##_offset);
