@@ -12,11 +12,15 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     algorithms: "docs/algorithms.md",
+    arrays: "docs/arrays.md",
     devices: "docs/devices.md",
+    fft: "docs/fft.md",
     images: "docs/images.md",
     kernels: "docs/kernels.md",
+    matrices: "docs/matrices.md",
     memory: "docs/memory.md",
     profiling: "docs/profiling.md",
     programs: "docs/programs.md",
     shared_memory: "docs/shared-memory.md",
+    tuning: "docs/tuning.md",
 }

@@ -57,9 +57,19 @@ mod kernel;
 
 mod engine;
 
+pub mod tune;
+
 pub mod algo;
 
 mod mirror;
+
+#[cfg(feature = "array")]
+pub mod array;
+
+#[cfg(feature = "array")]
+pub mod fft;
+#[cfg(feature = "array")]
+pub mod linalg;
 
 pub use context::Context;
 pub use device::{

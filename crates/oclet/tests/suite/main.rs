@@ -4,6 +4,8 @@ mod common;
 mod scratch;
 
 mod algo;
+#[cfg(feature = "array")]
+mod array;
 mod buffers;
 mod cache;
 mod declared;
@@ -11,10 +13,14 @@ mod devices;
 mod diagnostics;
 mod errors;
 mod events;
+#[cfg(feature = "array")]
+mod fft;
 mod images;
 mod interop;
 mod large_buffers;
 mod launches;
+#[cfg(feature = "array")]
+mod linalg;
 mod locks;
 mod mirror;
 mod ordering;
@@ -30,4 +36,5 @@ mod signatures;
 mod soundness;
 mod sources;
 mod structs;
+mod tune;
 mod vouched;

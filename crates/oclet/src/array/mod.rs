@@ -1,0 +1,1 @@
+//! Arrays, and expressions of them that run as fused kernels.
