@@ -71,6 +71,8 @@ pub mod fft;
 #[cfg(feature = "array")]
 pub mod linalg;
 
+mod tunables;
+
 pub use context::Context;
 pub use device::{
     AffinityDomain, AtomicCapabilities, Device, DeviceClass, DeviceEnqueueCapabilities, DeviceId,

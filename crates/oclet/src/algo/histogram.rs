@@ -4,6 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use super::number::{Kind, kind_of, scalar_of};
 use super::recipe::{Family, Form, Recipe};
+use super::tuning::Task;
 use super::{Index, Number, Snippet};
 use crate::engine::{Arguments, Engine};
 use crate::{
@@ -172,7 +173,12 @@ unsafe fn count<C: Index>(queue: &Queue, mut bin: Snippet, mut counts: ViewMut<C
     let engine = Engine::of(queue)?;
     let room = engine.spare_local_bytes() / size_of::<u32>();
     let local_bins = engine.tuning().local_bins.min(room).max(1);
-    let recipe = Recipe::new(&HISTOGRAM, engine.tuning().histogram, &bin, Form::Value(u64::LAYOUT));
+    let recipe = Recipe::new(
+        &HISTOGRAM,
+        engine.tiling(Task::Histogram, bin.len()?)?,
+        &bin,
+        Form::Value(u64::LAYOUT),
+    );
     let recipe = recipe.define("LOCAL_BINS", local_bins).define("COUNT_WORDS", size_of::<C>() / 4);
     let kernels = engine.kernels(recipe)?;
 

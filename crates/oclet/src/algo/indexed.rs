@@ -2,6 +2,7 @@
 
 use super::recipe::{Family, Form, Kernels, Recipe};
 use super::snippet::same_len;
+use super::tuning::Task;
 use super::{Index, argmax, max};
 use crate::engine::{Arguments, Engine};
 use crate::{
@@ -118,7 +119,12 @@ struct Job<'a, I> {
 impl<'a, I: Index> Job<'a, I> {
     fn new<T: Element>(queue: &'a Queue, indices: View<'a, I>, places: usize) -> Result<Self> {
         let engine = Engine::of(queue)?;
-        let recipe = Recipe::new(&INDEXED, engine.tuning().indexed, &"".into(), Form::Statements);
+        let recipe = Recipe::new(
+            &INDEXED,
+            engine.tiling(Task::Indexed, indices.len())?,
+            &"".into(),
+            Form::Statements,
+        );
         let recipe = recipe.with_type("element_t", T::LAYOUT).with_type("index_t", I::LAYOUT);
         Ok(Self { queue, kernels: engine.kernels(recipe)?, indices, places })
     }

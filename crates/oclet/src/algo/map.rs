@@ -2,6 +2,7 @@
 
 use super::number::{Kind, arithmetic, kind_of, limits, scalar_of};
 use super::recipe::{Family, Form, Recipe};
+use super::tuning::Task;
 use super::{Number, Snippet};
 use crate::engine::{Arguments, Engine};
 use crate::{AsView, AsViewMut, Queue, Result, ResultExt};
@@ -98,8 +99,12 @@ pub fn cast<T: Number, U: Number>(
 unsafe fn enqueue(queue: &Queue, mut snippet: Snippet) -> Result<()> {
     let len = snippet.len()?;
     let engine = Engine::of(queue)?;
-    let kernels =
-        engine.kernels(Recipe::new(&MAP, engine.tuning().map, &snippet, Form::Statements))?;
+    let kernels = engine.kernels(Recipe::new(
+        &MAP,
+        engine.tiling(Task::Map, len)?,
+        &snippet,
+        Form::Statements,
+    ))?;
     let runs = kernels.runs(len);
     // SAFETY: each array has `len` elements, and the caller vouches for the snippet.
     unsafe { kernels.launch(queue, "map", runs.count, Arguments::over(runs).snippet(&mut snippet)) }

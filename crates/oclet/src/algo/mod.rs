@@ -34,6 +34,8 @@ mod scan;
 mod select;
 mod sort;
 
+pub(crate) use tuning::TUNABLE;
+
 pub use crate::engine::Path;
 pub use checksum::{checksum, host_checksum};
 pub use histogram::histogram;

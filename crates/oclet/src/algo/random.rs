@@ -2,6 +2,7 @@
 
 use super::number::{Kind, kind_of};
 use super::recipe::{Family, Form, Recipe};
+use super::tuning::Task;
 use super::{Float, Number};
 use crate::engine::{Arguments, Engine};
 use crate::vector::Ulong2;
@@ -93,10 +94,15 @@ impl Philox {
         mut output: ViewMut<T>,
     ) -> Result<()> {
         let engine = Engine::of(queue)?;
-        let recipe = Recipe::new(&RANDOM, engine.tuning().random, &"".into(), Form::Statements)
-            .with_type("element_t", T::LAYOUT)
-            .define("ELEMENT_BYTES", size_of::<T>())
-            .define(distribution, true);
+        let recipe = Recipe::new(
+            &RANDOM,
+            engine.tiling(Task::Random, output.len())?,
+            &"".into(),
+            Form::Statements,
+        )
+        .with_type("element_t", T::LAYOUT)
+        .define("ELEMENT_BYTES", size_of::<T>())
+        .define(distribution, true);
         let kernels = engine.kernels(recipe)?;
         let blocks = kernels.runs(output.len().div_ceil(BLOCK_BYTES / size_of::<T>()));
         let counter = Ulong2::from([self.counter as u64, (self.counter >> 64) as u64]);

@@ -5,6 +5,7 @@ use super::carries::Carries;
 use super::number::{Kind, arithmetic, kind_of, ordinal};
 use super::recipe::{Family, Form, Recipe};
 use super::snippet::one_element;
+use super::tuning::Task;
 use super::{Number, Operator, Path, Snippet};
 use crate::engine::{Arguments, Engine};
 use crate::vector::Ulong2;
@@ -227,7 +228,8 @@ unsafe fn enqueue<T: Element, R: Element>(
     let len = snippet.len()?;
     one_element("result", result.len())?;
     let engine = Engine::of(queue)?;
-    let recipe = Recipe::new(&REDUCE, engine.tuning().reduce, &snippet, Form::Value(T::LAYOUT));
+    let recipe =
+        Recipe::new(&REDUCE, engine.tiling(Task::Reduce, len)?, &snippet, Form::Value(T::LAYOUT));
     let recipe = recipe.operator(operator).with_type("result_t", R::LAYOUT);
     let looks_back = engine.path == Path::Nvidia;
     let kernels = engine.kernels(

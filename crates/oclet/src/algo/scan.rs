@@ -3,6 +3,7 @@
 use super::carries::Carries;
 use super::recipe::{Family, Form, Recipe};
 use super::snippet::same_len;
+use super::tuning::Task;
 use super::{Number, Operator, Path, Snippet};
 use crate::engine::Engine;
 use crate::{AsView, AsViewMut, Element, Queue, Result, ResultExt, View, ViewMut};
@@ -91,7 +92,8 @@ fn scan<T: Element>(
     let engine = Engine::of(queue)?;
     let looks_back = engine.path == Path::Nvidia;
     let mut element = Snippet::new("x").input("x", &source);
-    let recipe = Recipe::new(&SCAN, engine.tuning().scan, &element, Form::Value(T::LAYOUT));
+    let recipe =
+        Recipe::new(&SCAN, engine.tiling(Task::Scan, len)?, &element, Form::Value(T::LAYOUT));
     let kernels = engine.kernels(recipe.operator(operator).define("LOOK_BACK", looks_back))?;
     let mut carries = if looks_back {
         Carries::by_looking_back::<T>(queue, kernels.tiles(len))?

@@ -6,6 +6,7 @@ use super::carries::Carries;
 use super::recipe::{Family, Form, LocalUse, Recipe};
 use super::reduce::fetch;
 use super::snippet::one_element;
+use super::tuning::Task;
 use super::{Index, Number, Operator, Path, Snippet};
 use crate::engine::Engine;
 use crate::{
@@ -134,11 +135,16 @@ impl<T: Element> Selection<'_, T> {
         let engine = Engine::of(queue)?;
         // A partition must know the number kept before it can place any other element.
         let looks_back = engine.path == Path::Nvidia && !self.keeps_rest;
-        let mut recipe = Recipe::new(&SELECT, engine.tuning().select, &test, Form::Condition)
-            .operator(&Operator::<C>::sum())
-            .with_type("element_t", T::LAYOUT)
-            .define("LOOK_BACK", looks_back)
-            .define("PARTITION", self.keeps_rest);
+        let mut recipe = Recipe::new(
+            &SELECT,
+            engine.tiling(Task::Select, self.input.len())?,
+            &test,
+            Form::Condition,
+        )
+        .operator(&Operator::<C>::sum())
+        .with_type("element_t", T::LAYOUT)
+        .define("LOOK_BACK", looks_back)
+        .define("PARTITION", self.keeps_rest);
         recipe.local_use = LocalUse { per_element: size_of::<T>(), ..Default::default() };
         let kernels = engine.kernels(recipe)?;
         let mut carries = if looks_back {

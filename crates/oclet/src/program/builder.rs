@@ -128,6 +128,17 @@ impl ProgramBuilder {
             .at_caller()
     }
 
+    /// A hash of the text and the options, which does not depend on where the files lie.
+    pub(crate) fn fingerprint(&self) -> Result<u128> {
+        let plan = self.plan()?;
+        let unit = super::source::flatten(&plan.inputs, &Default::default())?;
+        let mut key = super::cache::Writer::default();
+        let lines = unit.text().split(|&byte| byte == b'\n');
+        lines.filter(|line| !line.starts_with(b"#line ")).for_each(|line| key.bytes(line));
+        key.bytes(&plan.options);
+        Ok(key.hash())
+    }
+
     pub(super) fn plan(&self) -> Result<Plan> {
         let mut inputs = self.inputs.clone();
         let mut options = options::parse(&self.options, Some(&mut inputs))?;

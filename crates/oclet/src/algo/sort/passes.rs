@@ -6,7 +6,7 @@
 
 use crate::algo::recipe::{Family, Form, Kernels, LocalUse, Recipe, Runs};
 use crate::algo::snippet::{Data, Role};
-use crate::algo::tuning::{CPU_SORT_BATCH_BYTES, CPU_SORT_BATCHES};
+use crate::algo::tuning::{CPU_SORT_BATCH_BYTES, CPU_SORT_BATCHES, Task};
 use crate::algo::{Index, Operator, Path, Snippet, exclusive_sum_in_place};
 use crate::engine::{Arguments, Engine};
 use crate::{AsView, AsViewMut, Buffer, Element, Layout, Queue, Result, ViewMut};
@@ -180,14 +180,13 @@ impl Sort<'_, '_> {
             fixed: DIGITS * (size_of::<C>() + spare_tables * 4),
         };
         let mut scatter = match &self.values {
-            None => {
-                recipe(&SCATTER, engine.tuning().sort_keys).define("DISTRUSTS_HOPE", cfg!(test))
-            }
+            None => recipe(&SCATTER, engine.tiling(Task::SortKeys, self.keys.len())?)
+                .define("DISTRUSTS_HOPE", cfg!(test)),
             Some(values) => {
                 let is_staged = values.size <= LARGEST_STAGED;
                 let staged_size = if is_staged { values.size } else { 0 };
                 local_use.per_element = key.size().max(staged_size);
-                recipe(&SCATTER, engine.tuning().sort_pairs)
+                recipe(&SCATTER, engine.tiling(Task::SortPairs, self.keys.len())?)
                     .with_type("PAYLOAD_WORD", values.word())
                     .define("PAYLOAD_WORDS", values.size / values.word().size())
                     .define("STAGE_PAYLOAD", is_staged)

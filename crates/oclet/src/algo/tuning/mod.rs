@@ -1,7 +1,13 @@
-//! The one table of tuning: how each path cuts each job into pieces.
+//! The one table of defaults for how each path cuts each job into pieces.
 //!
 //! A work-group handles one tile at a time. It takes either a single tile or a run of consecutive
 //! ones. On the CPU path a group is one work-item, and a tile is one turn of a vectorised loop.
+
+mod families;
+mod workloads;
+
+pub(crate) use families::TUNABLE;
+pub(super) use families::Task;
 
 use super::Path;
 

@@ -1,0 +1,15 @@
+//! Lists the built-in kernels that can be tuned. It lies below every module that has any.
+
+use crate::tune::{BuiltIn, Family};
+
+const MODULES: &[&[&Family]] = &[
+    // One line for each module.
+    crate::algo::TUNABLE,
+];
+
+impl BuiltIn {
+    /// Every built-in kernel that can be tuned, once for each of its classes.
+    pub fn all() -> Vec<Self> {
+        MODULES.iter().copied().flatten().flat_map(|family| family.classes()).collect()
+    }
+}
