@@ -12,7 +12,8 @@ use super::{Origin, Program, log, parameterless, reflect};
 use crate::context::ContextCore;
 use crate::error::{Error, Result};
 
-/// How many `#include`s can have a macro that only the compiler can expand. Each costs a compilation.
+/// How many `#include`s only the compiler can follow, because a macro names their header or they
+/// are deep within that header itself. Each costs a compilation.
 const MAX_EXPANSIONS: usize = 64;
 
 /// What starts the name of the kernel that keeps a program from being empty.
@@ -85,7 +86,8 @@ impl Plan {
             expansions.insert(number, name);
         }
         Err(Error::invalid(format!(
-            "more than {MAX_EXPANSIONS} includes compute their header's name; write the names out"
+            "more than {MAX_EXPANSIONS} includes compute their header's name or are deep within that \
+             header itself; write the names out, or use an include guard"
         )))
     }
 }

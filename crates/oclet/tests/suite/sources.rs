@@ -166,6 +166,28 @@ fn includes_that_cannot_be_served_are_explained_at_their_line() {
 }
 
 #[test]
+fn a_file_can_include_itself_under_conditions_as_often_as_it_needs() {
+    let queue = queue();
+    for stages in [3, 6] {
+        let step = |n| {
+            format!(
+                "#elif STAGE == {n}\n#undef STAGE\n#define STAGE {}\n#include \"self.h\"\n",
+                n + 1
+            )
+        };
+        let steps: String = (0..stages).map(step).collect();
+        let text = format!(
+            "#if 0\n{steps}#else\nkernel void answer(global int* o) {{ *o = STAGE; }}\n#endif"
+        );
+        let program = source("#include \"self.h\"").header("self.h", text).define("STAGE", 0);
+        assert_eq!(answer(&queue, &program.build(&queue).unwrap()), stages);
+    }
+    let endless =
+        source("#include \"self.h\"").header("self.h", "#if 1\n#include \"self.h\"\n#endif");
+    refused(endless.build(&queue), Build, &["self.h:2:10", "include cycle"]);
+}
+
+#[test]
 fn files_that_are_not_source_are_refused() {
     let (queue, folder) = (queue(), Folder::new());
     let utf16: Vec<u8> = "\u{feff}int a;".encode_utf16().flat_map(u16::to_le_bytes).collect();

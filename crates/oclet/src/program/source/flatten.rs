@@ -16,16 +16,18 @@ use super::{Input, Inputs, MAX_DEPTH, MAX_SIZE, split_word};
 use crate::error::{Error, Result};
 use crate::program::diagnostic::{Diagnostic, Report, Severity};
 
-/// How often a header without a guard can be open at once: a template that includes itself for
-/// each type, and again for each width, needs three.
-const MAX_REENTRY: usize = 3;
+/// How often a header without a guard is opened within itself on the chance that it is needed: a
+/// template that includes itself for each type, and again for each width, needs three. The text
+/// would grow exponentially, so beyond that the compiler is asked which includes it reaches.
+const EAGER_ENTRIES: usize = 3;
 
 /// A macro with a longer value is not the name of a header.
 const MAX_PATH: usize = 1024;
 
 const HAS_INCLUDE: &str = "__has_include";
 
-/// Makes the unit. `expansions` holds what the compiler said that numbered include macros stand for.
+/// Makes the unit. `expansions` holds the compiler's answers for numbered includes: that it reaches
+/// them, and what their macros stand for.
 pub(crate) fn flatten(inputs: &Inputs, expansions: &HashMap<usize, String>) -> Result<Unit> {
     if inputs.sources.is_empty() {
         return Err(Error::invalid("the program has no source; give it a `source` or a `file`"));
@@ -34,7 +36,7 @@ pub(crate) fn flatten(inputs: &Inputs, expansions: &HashMap<usize, String>) -> R
         files: Files::new(inputs),
         unit: Unit::default(),
         expansions,
-        macro_includes: 0,
+        questions: 0,
         size: 0,
         open_files: Vec::new(),
         branches: Vec::new(),
@@ -68,7 +70,7 @@ struct Flattener<'a> {
     files: Files<'a>,
     unit: Unit,
     expansions: &'a HashMap<usize, String>,
-    macro_includes: usize,
+    questions: usize,
     size: usize,
     /// The files being written, each with the branch that it was entered in.
     open_files: Vec<(Rc<File>, Option<usize>)>,
@@ -266,14 +268,16 @@ impl Flattener<'_> {
         if self.entered.get(&header.id).is_some_and(|branch| branch.is_none_or(is_open)) {
             return Ok(());
         }
-        match self.refusal(&header) {
-            Some(message) => self.write_fault(place, message),
-            None => self.write_file(&header),
+        match self.times_open(&header) {
+            Err(message) => self.write_fault(place, message),
+            Ok(EAGER_ENTRIES..) if self.ask_compiler("\"reached\"").is_none() => Ok(()),
+            Ok(_) => self.write_file(&header),
         }
     }
 
-    /// Why a header cannot be opened here, if it cannot.
-    fn refusal(&self, header: &File) -> Option<String> {
+    /// How often a header is open already, or why it cannot be opened here.
+    fn times_open(&self, header: &File) -> Result<usize, String> {
+        let is_too_deep = self.open_files.len() > MAX_DEPTH;
         // A cycle through a file that is entered only once ends by itself.
         let once =
             self.open_files.iter().rposition(|(file, _)| self.entered.contains_key(&file.id));
@@ -282,18 +286,20 @@ impl Flattener<'_> {
         if let Some(last) = open.iter().rposition(|open| is_header(&open)) {
             let is_endless = open[last].1 == self.branches.last().copied()
                 && open[last..].iter().all(|(file, _)| file.guard.is_none());
-            if is_endless || open.iter().filter(is_header).count() >= MAX_REENTRY {
+            if is_endless || is_too_deep {
                 let paths = open[last..].iter().map(|(file, _)| &file.path);
                 let names: Vec<_> =
                     paths.chain([&header.path]).map(|path| Path::to_string_lossy(path)).collect();
-                return Some(format!(
+                return Err(format!(
                     "include cycle: {}; add an include guard or #pragma once",
                     names.join(" includes ")
                 ));
             }
         }
-        (self.open_files.len() > MAX_DEPTH)
-            .then(|| format!("includes are nested deeper than the limit of {MAX_DEPTH}"))
+        match is_too_deep {
+            true => Err(format!("includes are nested deeper than the limit of {MAX_DEPTH}")),
+            false => Ok(open.iter().filter(is_header).count()),
+        }
     }
 
     /// What a text stands for, as far as that is known without the compiler.
@@ -308,8 +314,14 @@ impl Flattener<'_> {
         if text.is_empty() || text.starts_with(['"', '<']) {
             return Some(text.into());
         }
-        self.macro_includes += 1;
-        let (number, tag) = (self.macro_includes, Unit::INCLUDE);
+        self.ask_compiler(body)
+    }
+
+    /// What `body` expands to, once a compilation has reached this place. Until then it is `None`,
+    /// and the place holds an error that gives the answer.
+    fn ask_compiler(&mut self, body: &str) -> Option<String> {
+        self.questions += 1;
+        let (number, tag) = (self.questions, Unit::INCLUDE);
         let expansion = self.expansions.get(&number).cloned();
         if expansion.is_none() {
             self.unit.asks_for_names = true;

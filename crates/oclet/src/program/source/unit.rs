@@ -52,7 +52,7 @@ pub(crate) struct Unit {
     pub(crate) faults: Vec<(Place, String)>,
     /// Every macro that it may define.
     pub(crate) macros: HashSet<String>,
-    /// Whether it asks the compiler what the macro of an `#include` stands for.
+    /// Whether it asks the compiler if an `#include` is reached, or what its macro stands for.
     pub(crate) asks_for_names: bool,
     /// Whether a `__has_include` is left for the compiler, whose answer no cache key can cover.
     pub(crate) looks_at_disk: bool,
