@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::common::{Ran, Run, oclet};
+use crate::common::{Ran, Run, oclet, skip};
 
 /// The doctor with this folder for locks and cache.
 fn doctor(folder: &Path, args: &[&str]) -> Command {
@@ -116,4 +116,31 @@ fn a_device_that_cannot_run_the_kernel_is_a_finding() {
     let ran = command.env("POCL_EXTRA_BUILD_FLAGS", "-Dget_global_id=broken").run();
     finds(&ran, "device", &[&format!("({})", ids[0]), "failed"]);
     assert!(!ran.json()["working"].as_array().unwrap().contains(&ids[0].as_str().into()));
+}
+
+#[test]
+fn a_driver_that_is_registered_twice_is_a_finding() {
+    let Some(icd) = std::env::var_os("OCL_ICD_VENDORS")
+        .and_then(|vendors| fs::read_dir(vendors).ok())
+        .and_then(|files| files.flatten().map(|file| file.path()).find(|path| path.is_file()))
+    else {
+        return skip("OCL_ICD_VENDORS, as scripts/with-driver sets it");
+    };
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(&icd, folder.path().join("first.icd")).unwrap();
+    assert!(!doctor_of_icds(folder.path(), &[]).stdout.contains("twice"));
+    fs::copy(&icd, folder.path().join("second.icd")).unwrap();
+    let ran = doctor_of_icds(folder.path(), &[]).succeeds(&[]);
+    finds(&ran, "drivers", &["registered twice", "first.icd", "second.icd"]);
+}
+
+#[test]
+fn pocl_without_a_usable_home_is_told_of_its_cache_variable() {
+    let Some(_) = crate::common::two_devices() else { return };
+    let (folder, file) = (tempfile::tempdir().unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let mut command = doctor(folder.path(), &["--json"]);
+    command.env("HOME", file.path()).env_remove("XDG_CACHE_HOME").env_remove("POCL_CACHE_DIR");
+    finds(&command.run(), "cache", &[file.path().to_str().unwrap(), "POCL_CACHE_DIR"]);
+    let cured = command.env("POCL_CACHE_DIR", folder.path().join("pocl")).run().succeeds(&[]);
+    assert!(!cured.stdout.contains("POCL_CACHE_DIR"), "{cured:?}");
 }

@@ -2,11 +2,13 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::path::PathBuf;
 use std::process::{self, Command};
 use std::sync::{Arc, Mutex};
 
 use super::folder::{self, Folder};
 use super::names::Names;
+use super::receipt::Receipt;
 use super::system;
 use crate::Result;
 use crate::sync::lock;
@@ -14,8 +16,8 @@ use crate::sync::lock;
 /// The tokens of the leases that were lent to this process, separated by commas.
 const LENT: &str = "OCLET_LEASE";
 
-/// The lent devices that this process has a lease on, so that it cannot take one twice.
-static BORROWED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// The first lock file of each device that this process has a lease on, lent ones included.
+static OWN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Tells one lease from the others that a device has had.
 pub(super) type Token = u32;
@@ -23,9 +25,13 @@ pub(super) type Token = u32;
 pub(super) struct Claim {
     folder: Arc<Folder>,
     token: Token,
+    /// None if an ancestor holds them.
     files: Vec<Arc<File>>,
-    /// The entry in [`BORROWED`], if an ancestor holds the files.
-    borrowed: Option<String>,
+    /// The name of the device's first file.
+    name: String,
+    /// Whether it is complete, and so listed in [`OWN`].
+    is_listed: bool,
+    receipt: Option<Receipt>,
     process: u32,
 }
 
@@ -34,9 +40,9 @@ impl Claim {
     #[track_caller]
     pub(super) fn take(folder: &Arc<Folder>, names: &Names) -> Result<Option<Self>> {
         if let Some(token) = lent_token(folder, names) {
-            return Ok(Self::borrow(folder, token, &names.identity[0]));
+            return Ok(Self::new(folder, names, token).list());
         }
-        let mut claim = Self::new(folder, fastrand::u32(..i32::MAX as u32));
+        let mut claim = Self::new(folder, names, fastrand::u32(..i32::MAX as u32));
         // Everyone goes in this order, so of two who start together one wins.
         let identity = names.identity.iter().map(|name| (name, false));
         for (name, is_oclutils) in identity.chain(names.oclutils.iter().map(|name| (name, true))) {
@@ -57,10 +63,15 @@ impl Claim {
         for file in &claim.files[..names.identity.len()] {
             system::mark(file, claim.token);
         }
-        Ok(Some(claim))
+        Ok(claim.list())
     }
 
-    pub(super) fn lend(&self, command: &mut Command) {
+    pub(super) fn lend(&mut self, command: &mut Command) {
+        if !system::MARK_HAS_TOKEN && !self.files.is_empty() && self.receipt.is_none() {
+            // Without it the command finds the device busy, which is the safe side.
+            self.receipt = Receipt::issue(&self.folder, &self.name, self.token).ok();
+            self.files.extend(self.receipt.as_ref().map(|receipt| receipt.file.clone()));
+        }
         let earlier = match command.get_envs().find(|(name, _)| *name == LENT) {
             Some((_, value)) => value.map(ToOwned::to_owned),
             None => std::env::var_os(LENT),
@@ -72,25 +83,28 @@ impl Claim {
         keep_open_in(command, self.files.clone());
     }
 
-    fn new(folder: &Arc<Folder>, token: Token) -> Self {
+    fn new(folder: &Arc<Folder>, names: &Names, token: Token) -> Self {
         Self {
             folder: folder.clone(),
             token,
             files: vec![],
-            borrowed: None,
+            name: names.identity[0].clone(),
+            is_listed: false,
+            receipt: None,
             process: process::id(),
         }
     }
 
-    fn borrow(folder: &Arc<Folder>, token: Token, name: &String) -> Option<Self> {
-        let mut borrowed = lock(&BORROWED);
-        if borrowed.contains(name) {
+    /// Enters the claim in [`OWN`]. A lent device has no lock to keep it from being taken twice, so
+    /// there is no claim if it is listed already.
+    fn list(mut self) -> Option<Self> {
+        let (mut own, path) = (lock(&OWN), self.folder.path().join(&self.name));
+        if self.files.is_empty() && own.contains(&path) {
             return None;
         }
-        borrowed.push(name.clone());
-        let mut claim = Self::new(folder, token);
-        claim.borrowed = Some(name.clone());
-        Some(claim)
+        own.push(path);
+        self.is_listed = true;
+        Some(self)
     }
 
     /// Whether the file was free, and is now held.
@@ -107,12 +121,14 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        if let Some(name) = &self.borrowed {
-            lock(&BORROWED).retain(|other| other != name);
+        if self.is_listed {
+            let path = self.folder.path().join(&self.name);
+            lock(&OWN).retain(|other| *other != path);
         }
         // Closing is not enough while a child has copies of the descriptors. But a forked
         // child that unlocked its copies would end its parent's lease.
         if self.process == process::id() {
+            self.receipt.iter().for_each(Receipt::withdraw);
             for file in self.files.iter().rev() {
                 system::unmark(file, self.token);
                 let _ = file.unlock();
@@ -126,9 +142,18 @@ impl Drop for Claim {
 /// The variable alone proves nothing, as it outlives the lease in whatever the command left running.
 pub(super) fn lent_token(folder: &Folder, names: &Names) -> Option<Token> {
     let tokens = std::env::var(LENT).ok()?;
-    let file = folder.peek(&names.identity[0]).ok()??;
+    let name = &names.identity[0];
+    let file = folder.peek(name).ok()??;
     let mut tokens = tokens.split(',').filter_map(|token| token.parse().ok());
-    tokens.find(|&token| system::is_marked(&file, Some(token)))
+    tokens.find(|&token| {
+        system::is_marked(&file, Some(token))
+            && (system::MARK_HAS_TOKEN || Receipt::is_valid(folder, name, token))
+    })
+}
+
+/// Whether this process has a lease on the device.
+pub(super) fn is_own(folder: &Folder, names: &Names) -> bool {
+    lock(&OWN).contains(&folder.path().join(&names.identity[0]))
 }
 
 pub(super) fn is_closed_to_us(folder: &Folder, name: &str, error: &io::Error) -> bool {

@@ -1,6 +1,6 @@
 //! The folder of lock files, where strangers may have put anything under any name.
 //!
-//! Files are opened, never written, truncated or removed.
+//! Lock files are opened, never written, truncated or removed.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind::*};
@@ -20,7 +20,10 @@ impl Folder {
             true => set("ProgramData").unwrap_or(r"C:\ProgramData".into()),
             false => "/tmp".into(),
         };
-        let path = PathBuf::from(set(VARIABLE).unwrap_or_else(default));
+        Self::at(set(VARIABLE).unwrap_or_else(default).into())
+    }
+
+    pub(super) fn at(path: PathBuf) -> Self {
         Self(path::absolute(&path).unwrap_or(path))
     }
 

@@ -3,11 +3,13 @@
 //! A lease is a set of `flock`s on empty files, so the system ends it with the process and nothing
 //! goes stale. `names` says which files stand for a device, `folder` opens them, `claim` locks
 //! them, `search` picks devices and waits, and `holder` looks at the locks without taking any.
+//! `receipt` backs a lent lease on the systems whose locks cannot carry its token.
 
 mod claim;
 mod folder;
 mod holder;
 mod names;
+mod receipt;
 mod search;
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "system/other.rs")]
@@ -96,6 +98,9 @@ impl Selector {
     /// A device that refuses a context three times, or whose lock files cannot be used, is passed
     /// over; that failure is the error if no other device is left to wait for. When the wait runs
     /// out, the error is [`ErrorKind::Busy`](crate::ErrorKind::Busy) and names the holders.
+    ///
+    /// A process that waits [`Forever`](Wait::Forever) for a device that it holds itself says so on
+    /// stderr, once. That is no error, since another thread may yet drop the lease.
     #[track_caller]
     pub fn lock(&self, wait: Wait) -> Result<Lease> {
         Ok(self.lock_many(1, wait)?.swap_remove(0))

@@ -1,10 +1,11 @@
 //! Picking free devices, and waiting for them.
 
-use std::sync::Arc;
+use std::io::{self, Write};
+use std::sync::{Arc, Once};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::claim::{Claim, lent_token};
+use super::claim::{Claim, is_own, lent_token};
 use super::folder::Folder;
 use super::names::Names;
 use super::{Holder, Lease, Wait};
@@ -19,6 +20,9 @@ const CONTEXT_PAUSES: [Duration; 2] = [Duration::from_millis(30), Duration::from
 
 /// How long a device that failed is left alone while we wait for the others.
 const REST: Duration = Duration::from_secs(2);
+
+/// Threads that take turns at a device are given this long before a wait looks like a mistake.
+const SUSPICIOUS: Duration = Duration::from_secs(1);
 
 pub(super) struct Search<'a> {
     selector: &'a Selector,
@@ -74,6 +78,9 @@ impl<'a> Search<'a> {
             if left.is_zero() {
                 return Err(self.busy(patience));
             }
+            if wait == Wait::Forever && start.elapsed() >= SUSPICIOUS {
+                self.warn_of_own_lease();
+            }
             // Without jitter, jobs that started together would keep meeting.
             sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0).min(left));
             pause = PAUSES[1].min(pause * 2);
@@ -108,13 +115,34 @@ impl<'a> Search<'a> {
 
     /// How many pieces of hardware are worth waiting for.
     fn usable(&self) -> usize {
+        self.usable_if(|_| true)
+    }
+
+    fn usable_if(&self, counts: impl Fn(&Candidate) -> bool) -> usize {
         let mut distinct: Vec<&Names> = Vec::new();
-        for candidate in self.candidates.iter().filter(|it| it.failure.is_none()) {
+        for candidate in self.candidates.iter().filter(|it| it.failure.is_none() && counts(it)) {
             if !distinct.iter().any(|names| names.overlaps(&candidate.names)) {
                 distinct.push(&candidate.names);
             }
         }
         distinct.len()
+    }
+
+    /// Speaks up if only this process itself can end the wait.
+    fn warn_of_own_lease(&self) {
+        static WARNED: Once = Once::new();
+        let is_own = |candidate: &&Candidate| is_own(&self.folder, &candidate.names);
+        let own: Vec<_> = self.candidates.iter().filter(is_own).collect();
+        let is_free_of_us = |it: &Candidate| own.iter().all(|own| !own.names.overlaps(&it.names));
+        if let Some(Candidate { device, .. }) = own.first()
+            && self.usable_if(is_free_of_us) < self.count
+        {
+            let warning = format!(
+                "oclet: waiting for {device}, which this process has locked itself; the wait ends \
+                 only if another thread drops that lease\n"
+            );
+            WARNED.call_once(|| drop(io::stderr().write_all(warning.as_bytes())));
+        }
     }
 
     fn there_are(&self) -> String {

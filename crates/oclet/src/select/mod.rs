@@ -31,6 +31,8 @@ const MAX_LEN: usize = 4096;
 /// | `uuid=…`, `pci=…` | Identity |
 /// | `name=…`, or any other text | Part of the device's or the platform's name |
 ///
+/// A lone digit is refused, since it could mean `0:1` or `name=1`.
+///
 /// ```
 /// use oclet::Selector;
 ///

@@ -3,18 +3,19 @@
 use super::Selector;
 use crate::{Device, Error, Result};
 
-/// Where launchers put a process's rank on its node. MPI's come first, because under `mpirun`
-/// inside a Slurm job all ranks inherit one `SLURM_LOCALID`.
-const VARIABLES: [&str; 5] = [
+/// Where launchers put a process's rank on its node. Slurm's comes last, because under `mpirun`
+/// or Flux inside a Slurm job all ranks inherit one `SLURM_LOCALID`.
+const VARIABLES: [&str; 6] = [
     "OMPI_COMM_WORLD_LOCAL_RANK",
     "MPI_LOCALRANKID",
     "MV2_COMM_WORLD_LOCAL_RANK",
     "PALS_LOCAL_RANKID",
+    "FLUX_TASK_LOCAL_ID",
     "SLURM_LOCALID",
 ];
 
 impl Selector {
-    /// The device for this process of an MPI or Slurm job. It takes no lock.
+    /// The device for this process of an MPI, Flux or Slurm job. It takes no lock.
     ///
     /// The ranks on a node take turns through the matching devices of the best class, so they
     /// share GPUs when they outnumber them, and none is sent to the CPU. Outside a job this is

@@ -19,7 +19,18 @@ pub(super) enum Term {
 
 impl Term {
     /// Reads a trimmed, lower-case term. The error is the form that it should have had.
-    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
+        // To those who know CUDA it is an index, but as a name it would find the 1 in "H100".
+        if matches!(text.as_bytes(), [b'0'..=b'9']) {
+            return Err(format!(
+                "0:{text} for that device of platform 0 (`oclet devices` lists the ids), or \
+                 name={text} for a name with that digit"
+            ));
+        }
+        Ok(Self::parse_words(text)?)
+    }
+
+    fn parse_words(text: &str) -> Result<Self, &'static str> {
         if let Some(at) = text.find(['=', '<', '>']) {
             let (key, rest) = text.split_at(at);
             let value = |operator| rest.strip_prefix(operator).map(str::trim);
@@ -33,8 +44,9 @@ impl Term {
                     return version.map(Self::MinVersion).ok_or("a version such as version>=3.0");
                 }
                 "uuid" => {
-                    // nvidia-smi prints this prefix.
-                    let uuid = value("=").map(|text| text.trim_start_matches("gpu-"));
+                    // nvidia-smi prints these prefixes.
+                    let uuid = value("=")
+                        .map(|text| text.trim_start_matches("mig-").trim_start_matches("gpu-"));
                     let uuid = uuid.and_then(Uuid::parse);
                     return uuid.map(Self::Uuid).ok_or("uuid= and 32 hexadecimal digits");
                 }
@@ -119,6 +131,7 @@ mod tests {
             ("1:0", Term::Id { platform: 1, device: 0 }),
             ("90", Term::Name("90".into())),
             ("gfx90a:xnack-", Term::Name("gfx90a:xnack-".into())),
+            ("name=1", Term::Name("1".into())),
             ("name=gpu", Term::Name("gpu".into())),
             ("memory", Term::Name("memory".into())),
             ("mem>=8gib", Term::MinMemory(8 << 30)),
@@ -129,6 +142,23 @@ mod tests {
             ("pci=3b:00.1", Term::Pci(PciAddress::new(0, 0x3b, 0, 1))),
         ] {
             assert_eq!(Term::parse(text), Ok(term));
+        }
+    }
+
+    #[test]
+    fn a_uuid_may_have_either_prefix_of_nvidia_smi() {
+        let uuid = "00112233-4455-6677-8899-aabbccddeeff";
+        for prefix in ["", "GPU-", "MIG-"] {
+            let selector: Selector = format!("uuid={prefix}{uuid}").parse().unwrap();
+            assert_eq!(selector.terms, [Term::Uuid(Uuid::parse(uuid).unwrap())]);
+        }
+    }
+
+    #[test]
+    fn a_lone_digit_is_refused_with_both_of_its_meanings() {
+        for text in ["1", " 1 ", "gpu,1", "1,2"] {
+            let message = text.parse::<Selector>().unwrap_err().to_string();
+            assert!(message.contains("0:1") && message.contains("name=1"), "{message}");
         }
     }
 

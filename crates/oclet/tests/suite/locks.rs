@@ -60,6 +60,30 @@ fn a_process_that_locks_a_device_twice_is_told_so() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_process_that_waits_for_its_own_lease_says_so_once_and_keeps_waiting() {
+    let Some((device, selector)) = one_device() else { return };
+    let log = tempfile::NamedTempFile::new().unwrap();
+    // SAFETY: both descriptors are open, and this process runs no other test.
+    unsafe { libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&log), libc::STDERR_FILENO) };
+    let warning = format!("waiting for {device}, which this process has locked itself");
+    let warnings = || fs::read_to_string(&log).unwrap().matches(&warning).count();
+
+    let (lease, start) = (selector.lock(Wait::No).unwrap(), Instant::now());
+    thread::scope(|scope| {
+        let waiter = scope.spawn(|| selector.lock(Wait::Forever));
+        while warnings() == 0 && start.elapsed() < Duration::from_secs(60) {
+            thread::sleep(Duration::from_millis(20));
+        }
+        // The waiter goes round a few more times.
+        thread::sleep(Duration::from_millis(400));
+        drop(lease);
+        assert_eq!(waiter.join().unwrap().unwrap().device(), &device);
+    });
+    assert_eq!(warnings(), 1);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn the_holder_is_found_while_other_locks_come_and_go() {
     let Some((device, selector)) = one_device() else { return };

@@ -40,10 +40,18 @@ fn each_term_follows_what_the_device_reports() {
 }
 
 #[test]
-fn digits_alone_are_part_of_a_name_not_an_index() {
+fn digits_alone_are_part_of_a_name_not_an_index_and_one_alone_is_refused() {
     for device in Device::all().unwrap() {
         let names = format!("{} {}", device.name().unwrap(), device.platform());
-        for number in 0..100 {
+        for digit in 0..10 {
+            let lone = digit.to_string().parse::<Selector>().unwrap_err();
+            assert_eq!(lone.kind(), ErrorKind::InvalidInput);
+            assert_eq!(
+                matches(&format!("name={digit}"), &device),
+                names.contains(&digit.to_string())
+            );
+        }
+        for number in 10..100 {
             assert_eq!(matches(&number.to_string(), &device), names.contains(&number.to_string()));
         }
     }
@@ -92,6 +100,14 @@ fn ranks_take_turns_through_the_devices() {
             Err(error) if error.kind() == ErrorKind::NoDevice => skip("PoCL, for two devices"),
             Err(error) => panic!("{error}"),
         }
+    }
+}
+
+#[test]
+fn flux_s_rank_comes_before_that_of_a_slurm_job_around_it() {
+    if alone(&[("FLUX_TASK_LOCAL_ID", "inner"), ("SLURM_LOCALID", "0")]) {
+        let outcome = Selector::default().by_local_rank();
+        refused(outcome, ErrorKind::InvalidInput, &["FLUX_TASK_LOCAL_ID"]);
     }
 }
 

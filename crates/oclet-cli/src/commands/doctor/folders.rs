@@ -1,11 +1,13 @@
-//! The folders that oclet writes to.
+//! The folders that oclet and its drivers write to.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use oclet::{Lease, ProgramCache};
 
 use super::Finding;
+
+const POCL: &str = "Portable Computing Language";
 
 pub fn check_cache() -> Finding {
     let fix = "set OCLET_CACHE_DIR to a folder of your own; until then each run compiles afresh";
@@ -13,15 +15,25 @@ pub fn check_cache() -> Finding {
         return Finding::warning("cache", "there is no home folder to keep built programs in", fix);
     };
     let dir = cache.dir();
-    // The library makes the folder when it needs it, so a parent that takes a file will do.
-    let nearest = dir.ancestors().find(|path| path.symlink_metadata().is_ok());
-    match scratch_file(nearest.unwrap_or(".".as_ref())).and_then(|mut file| file.write_all(b"?")) {
+    match try_writing(dir) {
         Ok(()) => Finding::fine("cache", format!("the cache folder {dir:?} is usable")),
         Err(error) => {
             let message = format!("cannot write to the cache folder {dir:?}: {}", error.kind());
             Finding::warning("cache", message, fix)
         }
     }
+}
+
+/// PoCL offers no device at all if it cannot make the folder for its own cache.
+pub fn check_pocl_cache(platforms: &[String]) -> Option<Finding> {
+    platforms.iter().find(|name| name.contains(POCL))?;
+    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let dir = (set("POCL_CACHE_DIR"))
+        .or_else(|| Some(set("XDG_CACHE_HOME")?.join("pocl/kcache")))
+        .or_else(|| Some(set("HOME")?.join(".cache/pocl/kcache")))?;
+    let error = try_writing(&dir).err()?;
+    let message = format!("PoCL cannot write to its cache folder {dir:?}: {}", error.kind());
+    Some(Finding::problem("cache", message, "set POCL_CACHE_DIR to a folder of your own"))
 }
 
 /// `of_files` is what is wrong with the lock files of the devices.
@@ -38,6 +50,12 @@ pub fn check_locks(of_files: &[String]) -> Finding {
         return Finding::problem("locks", of_files.join("\n"), fix);
     }
     Finding::fine("locks", format!("the lock folder {dir:?} is usable"))
+}
+
+/// Caches make their folder when they need it, so a parent that takes a file will do.
+fn try_writing(dir: &Path) -> io::Result<()> {
+    let nearest = dir.ancestors().find(|path| path.symlink_metadata().is_ok());
+    scratch_file(nearest.unwrap_or(".".as_ref()))?.write_all(b"?")
 }
 
 fn scratch_file(dir: &Path) -> io::Result<tempfile::NamedTempFile> {

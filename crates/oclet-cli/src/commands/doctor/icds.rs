@@ -42,7 +42,8 @@ pub fn check(prober: &Prober, has_loader: bool) -> Vec<Finding> {
         let fix = vendors.map(|(name, _)| format!("correct or unset {name}, or {INSTALL}"));
         return vec![Finding::problem("drivers", message, fix.as_deref().unwrap_or(INSTALL))];
     }
-    icds.iter().map(|icd| examine(icd, prober, has_loader)).collect()
+    let mut offered = Vec::new();
+    icds.iter().map(|icd| examine(icd, prober, has_loader, &mut offered)).collect()
 }
 
 /// Besides a folder, the loader ocl-icd takes one ICD file or one library.
@@ -79,7 +80,13 @@ fn read(file: &Path) -> io::Result<OsString> {
     Ok(OsString::from_vec(name))
 }
 
-fn examine(Icd { origin, library }: &Icd, prober: &Prober, has_loader: bool) -> Finding {
+/// `offered` collects the platforms of each registration so far, with its origin.
+fn examine<'a>(
+    Icd { origin, library }: &'a Icd,
+    prober: &Prober,
+    has_loader: bool,
+    offered: &mut Vec<(&'a str, String)>,
+) -> Finding {
     let library = match library {
         Ok(library) => library,
         Err(error) => {
@@ -109,7 +116,18 @@ fn examine(Icd { origin, library }: &Icd, prober: &Prober, has_loader: bool) -> 
                        reboot after an update; if not, it does no harm";
             Finding::warning("drivers", format!("{subject} loads but offers no platform"), fix)
         }
-        Ok(names) => Finding::fine("drivers", format!("{origin} offers {}", names.join(", "))),
+        Ok(names) => {
+            let names = names.join(", ");
+            if let Some((first, _)) = offered.iter().find(|(_, known)| *known == names) {
+                let message = format!("{names} is registered twice: by {first} and by {origin}");
+                let fix = "remove one, unless you want two versions; a loader may list each of the \
+                           driver's devices twice";
+                return Finding::warning("drivers", message, fix);
+            }
+            let finding = Finding::fine("drivers", format!("{origin} offers {names}"));
+            offered.push((origin, names));
+            finding
+        }
         Err(problem) => failed("starting", problem, None),
     }
 }

@@ -64,6 +64,9 @@ pub fn run(args: Args) -> Outcome {
         report.add(Finding::problem("selector", problem, "correct or unset OCLET_DEVICE"))?;
     }
     report.add(folders::check_cache())?;
+    if let Some(finding) = folders::check_pocl_cache(&listing.platforms) {
+        report.add(finding)?;
+    }
     report.add(folders::check_locks(&listing.lock_problems))?;
 
     let mut working = Vec::new();

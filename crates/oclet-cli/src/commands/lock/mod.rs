@@ -5,14 +5,16 @@
 mod supervisor;
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 use std::process::Command;
+use std::time::Duration;
 
-use oclet::Wait;
+use oclet::{ErrorKind, Lease, Selector, Wait};
 use supervisor::Supervisor;
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{self, DeviceOption};
+use crate::output::text;
 
 /// What shells exit with when a command is not found, and when it cannot be run.
 const NOT_FOUND: u8 = 127;
@@ -37,7 +39,7 @@ pub fn run(args: Args) -> Outcome {
     command.args(&args.command[1..]).env_clear().envs(std::env::vars_os());
     let supervisor = Supervisor::new();
 
-    let mut lease = args.device.selector()?.lock(args.wait.unwrap_or(Wait::No))?;
+    let mut lease = lock(&args.device.selector()?, args.wait.unwrap_or(Wait::No))?;
     let id = lease.device().id().to_string();
     command.env("OCLET_DEVICE", &id).env("PYOPENCL_CTX", &id);
     lease.lend(&mut command);
@@ -50,6 +52,23 @@ pub fn run(args: Args) -> Outcome {
             Err(failure.with_status(if missing { NOT_FOUND } else { NOT_RUNNABLE }))
         }
     }
+}
+
+/// Locks a device, and says on stderr whom it has to wait for.
+fn lock(selector: &Selector, wait: Wait) -> oclet::Result<Lease> {
+    let may_wait = ![Wait::No, Wait::For(Duration::ZERO)].contains(&wait);
+    match selector.lock(Wait::No) {
+        Err(error) if error.kind() == ErrorKind::Busy && may_wait => {}
+        outcome => return outcome,
+    }
+    for device in selector.devices()? {
+        if let Ok(Some(holder)) = device.holder() {
+            let line = text(format!("oclet: waiting for {device}, which is locked by {holder}"));
+            // One write, so that the lines of several waiters do not mix.
+            let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+        }
+    }
+    selector.lock(wait)
 }
 
 fn wait(text: &str) -> Result<Wait, String> {

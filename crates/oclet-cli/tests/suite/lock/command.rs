@@ -1,6 +1,7 @@
 //! What the command gets, and what comes back.
 
 use std::ffi::OsStr;
+use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 
 use super::{HOLD, Job, Machine, eventually, send};
@@ -25,6 +26,23 @@ fn a_bad_wait_or_no_command_is_wrong_usage() {
         oclet(&["lock", "--wait", wait, "--", "true"]).run().fails(2, &["seconds", "forever"]);
     }
     oclet(&["lock"]).run().fails(2, &["COMMAND"]);
+}
+
+#[test]
+fn a_wait_names_the_holder_on_stderr_and_a_free_device_is_taken_in_silence() {
+    let Some(machine) = Machine::new() else { return };
+    let options = ["-d", &machine.ids[0], "--wait", "forever"];
+    assert_eq!(machine.lock(&options, "true").run().succeeds(&[]).stderr, "");
+
+    let holder = Job::start(&mut machine.lock(&options, HOLD));
+    let mut waiter = Job::spawn(machine.lock(&options, HOLD).stderr(std::process::Stdio::piped()));
+    let mut line = String::new();
+    BufReader::new(waiter.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
+    let named = machine.listed(0)["holder"]["pid"].as_u64().map(|_| holder.process.id());
+    let whom = named.map_or("another process".into(), |pid| format!("process {pid}"));
+    assert!(line.contains("waiting for") && line.contains(&format!("locked by {whom}")), "{line}");
+    drop(holder);
+    assert_eq!(Job::join(waiter).device, machine.ids[0]);
 }
 
 #[test]

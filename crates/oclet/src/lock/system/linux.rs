@@ -14,6 +14,8 @@ use super::Holder;
 use super::claim::Token;
 use crate::info::printable;
 
+pub(super) const MARK_HAS_TOKEN: bool = true;
+
 /// Exclusion does not rest on the mark, so a file system that refuses it is no error.
 pub(super) fn mark(file: &File, token: Token) {
     range_lock(file, libc::F_OFD_SETLK, libc::F_RDLCK, Some(token));

@@ -1,12 +1,15 @@
 //! Seeing locks on macOS and Windows without taking them.
 //!
-//! There the lock itself can be tested, so it is its own mark. It tells neither process nor token.
+//! There the lock itself can be tested, so it is its own mark. It tells neither process nor token,
+//! so a lease that is lent also has a receipt.
 
 use std::fs::File;
 use std::path::Path;
 
 use super::Holder;
 use super::claim::Token;
+
+pub(super) const MARK_HAS_TOKEN: bool = false;
 
 pub(super) fn mark(_: &File, _: Token) {}
 
