@@ -124,7 +124,12 @@ impl<T: Element> Mirror<T> {
             return Ok(());
         }
         self.newer = Some(Side::Device);
-        self.host.resize(self.device.len(), zeroed());
+        let len = self.device.len();
+        if self.host.try_reserve_exact(len.saturating_sub(self.host.len())).is_err() {
+            let message = format!("the host has no room for the mirror's {len} elements");
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        self.host.resize(len, zeroed());
         self.queue.download_into(&self.device, &mut self.host)?;
         self.copied("the download damaged the data")
     }

@@ -11,7 +11,7 @@ use crate::sync::lock;
 type Table<K, T> = HashMap<K, Arc<Mutex<Option<Arc<T>>>>>;
 
 #[derive(Default)]
-pub(super) struct Cache(Mutex<BTreeMap<TypeId, Box<dyn Any + Send>>>);
+pub(crate) struct Cache(Mutex<BTreeMap<TypeId, Box<dyn Any + Send>>>);
 
 impl Cache {
     pub(super) fn get_or_make<K, T, E>(

@@ -1,8 +1,14 @@
 //! Contexts.
 //!
-//! A context has two parts. The core is the OpenCL handle, and every buffer, program and kernel
-//! holds it. The cache holds such objects in turn (pooled memory, the algorithms' programs), so
-//! only `Context` and `Queue` hold the cache. That way there is no cycle, and all of it dies.
+//! A context has three parts, and each holds only those before it, so that all of it can die.
+//!
+//! | Part | Holds | Is held by |
+//! |---|---|---|
+//! | The core | The OpenCL handle | Every object of the context |
+//! | The code cache | The built-in programs, and facts about the devices | Memory objects, `Context` and `Queue` |
+//! | The cache | Pooled memory, and any other value | `Context` and `Queue` |
+//!
+//! So a function that makes a queue of its own for the caller's buffer builds nothing again.
 
 mod cache;
 mod raw;
@@ -12,7 +18,7 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, Weak};
 use std::{fmt, ptr, slice};
 
-use cache::Cache;
+pub(crate) use cache::Cache;
 
 use crate::info::{Version, queries, queryable};
 use crate::sync::lock;
@@ -36,6 +42,7 @@ use crate::{Device, Error, Result, ResultExt};
 #[derive(Clone)]
 pub struct Context {
     cache: Arc<Cache>,
+    code: Arc<Cache>,
     core: Arc<ContextCore>,
 }
 
@@ -43,9 +50,27 @@ pub(crate) struct ContextCore {
     handle: Owned<kind::Context>,
     devices: Vec<Device>,
     cache: Mutex<Weak<Cache>>,
+    code: Mutex<Weak<Cache>>,
+}
+
+/// The cache that others hold, or else a new one.
+fn revive(known: &Mutex<Weak<Cache>>) -> Arc<Cache> {
+    let mut known = lock(known);
+    let cache = known.upgrade().unwrap_or_default();
+    *known = Arc::downgrade(&cache);
+    cache
 }
 
 impl ContextCore {
+    fn new(handle: Owned<kind::Context>, devices: Vec<Device>) -> Arc<Self> {
+        Arc::new(Self { handle, devices, cache: Mutex::default(), code: Mutex::default() })
+    }
+
+    /// The code cache, which lives for as long as this is held.
+    pub(crate) fn code(&self) -> Arc<Cache> {
+        revive(&self.code)
+    }
+
     pub(crate) fn raw(&self) -> sys::cl_context {
         self.handle.raw()
     }
@@ -86,8 +111,7 @@ impl Context {
             let (count, no_data) = (handles.len() as u32, ptr::null_mut());
             sys::clCreateContext(properties.as_ptr(), count, handles.as_ptr(), None, no_data)
         }?;
-        let core = ContextCore { handle, devices: devices.to_vec(), cache: Mutex::default() };
-        Ok(Self::from_core(&Arc::new(core)))
+        Ok(Self::from_core(&ContextCore::new(handle, devices.to_vec())))
     }
 
     /// The context that all ordinary queues of `device` share. It is made on first use, and
@@ -133,7 +157,7 @@ impl Context {
     /// Drops this handle. If nothing else uses the context, reports the outcome of releasing it.
     #[track_caller]
     pub fn release(self) -> Result<()> {
-        drop(self.cache);
+        drop((self.cache, self.code));
         Ok(Arc::into_inner(self.core).map_or(Ok(()), |core| core.handle.release())?)
     }
 
@@ -143,15 +167,27 @@ impl Context {
         value
     }
 
+    /// Like [`cached`](Self::cached), for programs and facts about the devices. Any memory object
+    /// keeps these values, so they must hold no memory object, `Queue` or `Context`.
+    #[track_caller]
+    pub(crate) fn cached_code<K, T>(
+        &self,
+        key: K,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>>
+    where
+        K: Eq + Hash + Send + 'static,
+        T: Send + Sync + 'static,
+    {
+        self.code.get_or_make(key, make).at_caller()
+    }
+
     pub(crate) fn core(&self) -> &Arc<ContextCore> {
         &self.core
     }
 
     pub(crate) fn from_core(core: &Arc<ContextCore>) -> Self {
-        let mut known = lock(&core.cache);
-        let cache = known.upgrade().unwrap_or_default();
-        *known = Arc::downgrade(&cache);
-        Self { cache, core: core.clone() }
+        Self { cache: revive(&core.cache), code: core.code(), core: core.clone() }
     }
 }
 

@@ -1,7 +1,5 @@
 //! Contexts shared with other code.
 
-use std::sync::{Arc, Mutex};
-
 use super::{Context, ContextCore};
 use crate::interop::{self, adopt_raw, ask_raw, check_handle, into_raw};
 use crate::sys::{self, Owned};
@@ -27,7 +25,7 @@ impl Context {
         if devices.is_empty() {
             return Err(Error::invalid("the context has no devices"));
         }
-        Ok(Self::from_core(&Arc::new(ContextCore { handle, devices, cache: Mutex::default() })))
+        Ok(Self::from_core(&ContextCore::new(handle, devices)))
     }
 
     adopt_raw!(Context, cl_context);

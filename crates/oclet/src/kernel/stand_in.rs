@@ -5,7 +5,7 @@
 
 use super::argument::{Argument, Value};
 use crate::memory::{Allocation, Span};
-use crate::sys::{self, Owned, kind};
+use crate::sys::{Owned, kind};
 use crate::{AsView, Buffer, Queue, Result};
 
 /// What the kernel gets in the place of one argument.
@@ -30,7 +30,7 @@ impl StandIn {
         // SAFETY: all of it is written below.
         let mut copy = unsafe { queue.uninit::<u8>(span.bytes) }?;
         if copy.as_view().span.allocation.is_some_and(|block| is_too_large(block.capacity)) {
-            let exact = Allocation::new(&parent.core, sys::CL_MEM_READ_WRITE, span.bytes)?;
+            let exact = Allocation::on_device(&parent.core, span.bytes)?;
             copy = Buffer::outside_pool(exact);
         }
         queue.copy_span(span, copy.as_view().span)?;

@@ -4,14 +4,16 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::context::ContextCore;
+use crate::context::{Cache, ContextCore};
 use crate::queue::{Stamps, Usage};
 use crate::sys::{self, Owned, kind};
-use crate::{Device, Element, Error, ErrorKind, Queue, Result};
+use crate::{Device, DeviceClass, Element, Error, ErrorKind, Queue, Result};
 
 pub(crate) struct Allocation {
     pub handle: Owned<kind::Memory>,
     pub core: Arc<ContextCore>,
+    /// Keeps the built-in programs between one queue of the context and the next.
+    _code: Arc<Cache>,
     /// The size of the OpenCL buffer, in bytes.
     pub capacity: usize,
     pub stamps: Stamps,
@@ -33,6 +35,11 @@ impl Allocation {
         Ok(Self::adopt(handle, core, capacity))
     }
 
+    /// Ordinary memory for kernels to read and write.
+    pub(crate) fn on_device(core: &Arc<ContextCore>, capacity: usize) -> Result<Self> {
+        Self::new(core, sys::CL_MEM_READ_WRITE | eager_flag(core), capacity)
+    }
+
     /// Wraps a memory object of `core` that no command has used yet.
     pub(crate) fn adopt(
         handle: Owned<kind::Memory>,
@@ -40,8 +47,8 @@ impl Allocation {
         capacity: usize,
     ) -> Self {
         let (stamps, maps, is_claimed, svm_address, is_sub_buffer) = Default::default();
-        let core = core.clone();
-        Self { handle, core, capacity, stamps, maps, is_claimed, svm_address, is_sub_buffer }
+        let (core, _code) = (core.clone(), core.code());
+        Self { handle, core, _code, capacity, stamps, maps, is_claimed, svm_address, is_sub_buffer }
     }
 
     pub(crate) fn raw(&self) -> sys::cl_mem {
@@ -71,6 +78,15 @@ impl Allocation {
     pub(crate) fn usage(&self, writes: bool) -> Usage<'_> {
         Usage { stamps: &self.stamps, writes }
     }
+}
+
+/// The flag, if any, that makes a driver report a shortage when a memory object is made.
+///
+/// PoCL finds a CPU's memory at first use, and aborts if there is none. Asked for host memory, which
+/// is the same there, it allocates at once and can give an error.
+pub(super) fn eager_flag(core: &ContextCore) -> sys::cl_mem_flags {
+    let is_pocl_cpu = |it: &Device| it.vendor_key() == "pocl" && it.class() == DeviceClass::Cpu;
+    if core.devices().iter().all(is_pocl_cpu) { sys::CL_MEM_ALLOC_HOST_PTR } else { 0 }
 }
 
 /// The size of `len` elements, if the device allows so large an allocation. Some drivers would

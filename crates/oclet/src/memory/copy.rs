@@ -3,12 +3,15 @@
 use super::allocation::check_lengths;
 use super::near::FAR;
 use super::{AsView, AsViewMut, Span, ViewMut};
-use crate::queue::{Command, enqueue};
+use crate::queue::{Command, CommandKind, enqueue};
 use crate::types::as_bytes;
 use crate::{Element, Queue, Result, ResultExt};
 
 /// A copy between contexts passes through the host in pieces of this size.
 const RELAY_BYTES: usize = 64 << 20;
+
+/// Intel's CPU driver builds a whole fill in memory of its own first, and crashes if it gets none.
+const INTEL_FILL_BYTES: usize = 4 << 20;
 
 impl Queue {
     /// Sets every element of `target` to `value`.
@@ -81,15 +84,16 @@ impl Queue {
         let Some(size) = size.filter(|_| (offset + bytes) as u64 <= FAR) else {
             return self.fill_by_doubling(target, value);
         };
-        // SAFETY: the range is within a live buffer, and the call copies the pattern.
-        self.timeline().submit(Command::transfer("fill", bytes), [allocation.usage(true)], unsafe {
-            enqueue!(clEnqueueFillBuffer(
-                allocation.raw(),
-                repeated.as_ptr().cast(),
-                size,
-                offset,
-                bytes
-            ))
+        let piece = if self.device().is_intel_cpu_driver() { INTEL_FILL_BYTES } else { bytes };
+        (0..bytes).step_by(piece).try_for_each(|done| {
+            let (start, len) = (offset + done, piece.min(bytes - done));
+            let kind = if done == 0 { CommandKind::Transfer } else { CommandKind::Piece };
+            let (command, pattern) =
+                (Command { name: "fill", kind, bytes: len }, repeated.as_ptr());
+            // SAFETY: the range is within a live buffer, and the call copies the pattern.
+            self.timeline().submit(command, [allocation.usage(true)], unsafe {
+                enqueue!(clEnqueueFillBuffer(allocation.raw(), pattern.cast(), size, start, len))
+            })
         })
     }
 

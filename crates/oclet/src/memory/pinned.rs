@@ -69,7 +69,8 @@ impl Pages {
         let own =
             context.cached((), || Timeline::private(core, queue.device()).map(Housekeeping))?;
         let flags = sys::CL_MEM_READ_WRITE | sys::CL_MEM_ALLOC_HOST_PTR;
-        let allocation = Allocation::new(core, flags, bytes)?;
+        let allocate = || Allocation::new(core, flags, bytes);
+        let allocation = context.pool().with_room(&own.0, bytes, allocate)?;
         let mapping = Mapping::new::<T>(&own.0, &allocation, 0, bytes, true)?;
         // SAFETY: the mapping is writable and this long.
         unsafe { mapping.start::<u8>().write_bytes(0, bytes) };

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, Weak};
 use super::Allocation;
 use crate::queue::{Command, Timeline, enqueue};
 use crate::sync::lock;
-use crate::sys::{self, Failure};
+use crate::sys::Failure;
 use crate::{Context, DeviceClass, Error, ErrorKind, Result, Status};
 
 /// Bounds the time of a search, and the handles held by a program that frees many small buffers.
@@ -146,7 +146,7 @@ fn is_shortage(error: &Error) -> bool {
 }
 
 fn allocate(timeline: &Arc<Timeline>, bytes: usize) -> Result<Allocation> {
-    let allocation = Allocation::new(timeline.core(), sys::CL_MEM_READ_WRITE, bytes)?;
+    let allocation = Allocation::on_device(timeline.core(), bytes)?;
     // GPU drivers find the memory at first use. Use it now, while a shortage can still be cured.
     if !timeline.device().limits().shares_host_memory {
         let zero = 0u8;

@@ -123,7 +123,12 @@ impl Event {
     ///
     /// It runs at once if the command has already ended, and otherwise on a thread of oclet's,
     /// never inside the driver. It may use oclet freely, but holds up later callbacks and awaits
-    /// of the same queue while it runs. A panic in it is reported and goes no further.
+    /// of the same queue while it runs. Events of no queue count as one queue in this. A panic in
+    /// it is reported and goes no further.
+    ///
+    /// [`Queue::release`](crate::Queue::release) and the drop of a queue's last clone wait for the
+    /// callbacks of its commands, so do neither while you hold a lock that they need. If a callback
+    /// owns a clone of the queue, yours is not the last: end with `release`.
     #[track_caller]
     pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         let location = Location::caller();

@@ -46,6 +46,12 @@ impl Health {
         }
     }
 
+    /// The first command that waits for a gate which may still be open.
+    pub(super) fn first_held(&self) -> Option<u64> {
+        let is_open = |gate: &&Gate| !matches!(gate.signal.status(), Ok(..=0));
+        self.gates.iter().find(is_open).map(|gate| gate.first_held)
+    }
+
     /// Looks at the gates, and fails if command `count` is known to be lost.
     pub(super) fn check(&mut self, count: u64) -> Result<()> {
         let mut index = 0;

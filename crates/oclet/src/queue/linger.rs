@@ -6,6 +6,26 @@ use std::sync::Arc;
 
 use super::{Stamps, Timeline, Usage, watch};
 
+/// One queue's hold on a resource. Unless it is given back, the resource is leaked.
+pub(super) struct Share(ManuallyDrop<Arc<dyn Send + Sync>>);
+
+impl Share {
+    fn give_back(self) {
+        drop(ManuallyDrop::into_inner(self.0));
+    }
+
+    /// For a queue that has failed: the commands before the failure may still be running.
+    fn give_back_at_rest(self, queue: &Arc<Timeline>) {
+        let failed = queue.clone();
+        queue.wreckage.add(self, move || {
+            while let Some(shares) = failed.wreckage.take() {
+                failed.outlast();
+                shares.into_iter().for_each(Self::give_back);
+            }
+        });
+    }
+}
+
 /// Drops `resource` once the commands so far on all of `queues` have ended, without blocking.
 ///
 /// It is leaked if there is no thread to wait on.
@@ -13,23 +33,18 @@ pub(crate) fn drop_after<T: Send + Sync + 'static>(queues: Vec<Arc<Timeline>>, r
     if queues.is_empty() {
         return;
     }
-    let resource = Arc::new(resource);
+    let resource: Arc<dyn Send + Sync> = Arc::new(resource);
     for queue in queues {
-        let (share, end) = (ManuallyDrop::new(resource.clone()), queue.marker());
-        let give_back = move |has_ended: bool| {
-            if has_ended {
-                return drop(ManuallyDrop::into_inner(share));
-            }
-            // The commands before a failure may still be running.
-            let _ = std::thread::Builder::new().name("oclet-events".into()).spawn(move || {
-                queue.outlast();
-                drop(ManuallyDrop::into_inner(share));
-            });
+        let share = Share(ManuallyDrop::new(resource.clone()));
+        let Ok(end) = queue.marker() else {
+            share.give_back_at_rest(&queue);
+            continue;
         };
-        match end {
-            Ok(end) => drop(watch(&end, Box::new(|outcome| give_back(outcome.is_ok())))),
-            Err(_) => give_back(false),
-        }
+        let give_back = move |outcome| match outcome {
+            Ok(()) => share.give_back(),
+            Err(_) => share.give_back_at_rest(&queue),
+        };
+        let _ = watch(&end, Box::new(give_back));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Queues and events: ordering, failure and profiling.
 
+mod backlog;
 mod command_type;
 mod device_queue;
 mod event;
@@ -59,7 +60,9 @@ const HOW_TO_PROFILE: &str =
 /// Once a command has failed on the device, the queue refuses further work, and so does every
 /// buffer that the lost commands wrote.
 ///
-/// Dropping the last clone waits for the commands, unless a [`UserEvent`] still holds them back.
+/// Dropping the last clone waits for the commands and for their [callbacks](Event::on_complete),
+/// unless a [`UserEvent`] still holds them back. A queue in a `static` is never dropped, so call
+/// [`finish`](Self::finish) before the process exits.
 #[derive(Clone)]
 pub struct Queue(Arc<Inner>);
 
@@ -77,6 +80,7 @@ impl Drop for Closing {
     fn drop(&mut self) {
         let _ = self.0.flush();
         let _ = self.0.finish_unless_gated();
+        self.0.await_callbacks();
     }
 }
 
@@ -246,11 +250,13 @@ impl Queue {
         self.timeline().raw()
     }
 
-    /// Waits for the commands so far and drops this handle. If nothing else uses the queue,
-    /// reports the outcome of releasing it.
+    /// Waits for the commands so far and for their callbacks, and drops this handle. If nothing
+    /// else uses the queue, reports the outcome of releasing it.
     #[track_caller]
     pub fn release(self) -> Result<()> {
-        self.finish()?;
+        let finished = self.finish();
+        self.timeline().await_callbacks();
+        finished?;
         let (timeline, context) = (self.timeline().clone(), self.context().clone());
         drop((self, context));
         Ok(Arc::into_inner(timeline).map_or(Ok(()), Timeline::release)?)

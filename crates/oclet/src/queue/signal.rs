@@ -1,10 +1,10 @@
 //! The driver's event object, without knowledge of where it came from.
 
-use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
+use super::backlog::Backlog;
 use crate::sync::lock;
 use crate::sys::{self, Failure, Owned, kind};
 use crate::{Error, ErrorKind, Status};
@@ -27,19 +27,32 @@ struct Shared {
 #[derive(Debug, Default)]
 struct Kept(Vec<Signal>);
 
+/// What gates had kept when they were dropped.
+static ORPHANS: Backlog<Vec<Signal>> = Backlog::new();
+
 impl Drop for Kept {
     fn drop(&mut self) {
-        if self.0.iter().all(Signal::is_complete) {
-            return;
+        if !self.0.iter().all(Signal::is_complete) {
+            ORPHANS.add(std::mem::take(&mut self.0), release_orphans);
         }
-        // If there is no thread to be had, they are leaked.
-        let mut signals = ManuallyDrop::new(std::mem::take(&mut self.0));
-        let _ = thread::Builder::new().name("oclet-events".into()).spawn(move || {
-            signals.iter().for_each(|signal| drop(signal.wait()));
-            // PoCL announces the end of a command just before it tells the next one.
-            thread::sleep(Duration::from_millis(100));
-            drop(std::mem::take(&mut *signals));
-        });
+    }
+}
+
+/// It polls, because a wait for commands behind one open gate would keep all the others.
+fn release_orphans() {
+    let is_over = |signal: &Signal| match signal.status() {
+        Ok(status) => status <= sys::CL_COMPLETE,
+        Err(_) => {
+            let _ = signal.wait();
+            true
+        }
+    };
+    while let Some(mut batches) = ORPHANS.take() {
+        for running in batches.extract_if(.., |batch| !batch.iter().rev().all(is_over)) {
+            ORPHANS.add(running, release_orphans);
+        }
+        // PoCL announces the end of a command just before it tells the next one.
+        thread::sleep(Duration::from_millis(100));
     }
 }
 

@@ -4,9 +4,13 @@
 //! it. While one in-order queue is the only user, that is all: no event, no heap allocation.
 //! A command on another queue waits for the writes, and for the reads too if it writes.
 //!
+//! On an out-of-order queue the end of the last command says nothing of earlier ones. There it
+//! keeps the event of each command, until that has ended or a later write has waited for it.
+//!
 //! Rust's borrows keep a write from being issued at the same time as any other use of the same
 //! elements. So it is safe to look at the stamps, enqueue, and update them, as three steps.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -21,8 +25,8 @@ pub(crate) struct Usage<'a> {
     pub writes: bool,
 }
 
-/// A command of some queue: its number, 0 for none, and its event if it has one.
-#[derive(Clone, Default)]
+/// A command of some queue: its number, and its event if it has one.
+#[derive(Clone)]
 pub(super) struct Mark {
     pub count: u64,
     pub signal: Option<Signal>,
@@ -36,13 +40,49 @@ pub(super) struct Dependency {
 
 struct User {
     timeline: Arc<Timeline>,
-    read: Mark,
-    write: Mark,
+    reads: Marks,
+    writes: Marks,
 }
 
 impl User {
-    fn is_done(&self) -> bool {
-        self.timeline.has_done(&self.read) && self.timeline.has_done(&self.write)
+    /// Forgets commands that have ended, and says whether any may still be running.
+    fn is_busy(&mut self) -> bool {
+        self.reads.forget_ended(&self.timeline);
+        self.writes.forget_ended(&self.timeline);
+        !self.reads.0.is_empty() || !self.writes.0.is_empty()
+    }
+
+    /// Notes a command that has waited for those that conflict with it, up to number `seen`.
+    fn add(&mut self, writes: bool, mark: Mark, seen: u64) {
+        if self.timeline.is_in_order() {
+            if writes { &mut self.writes } else { &mut self.reads }.0.clear();
+        } else if writes {
+            // Those after `seen` came meanwhile, from threads that hold other parts of the array.
+            self.reads.0.retain(|earlier| earlier.count > seen);
+            self.writes.0.retain(|earlier| earlier.count > seen);
+        }
+        if writes { &mut self.writes } else { &mut self.reads }.push(&self.timeline, mark);
+    }
+}
+
+/// Commands of one queue, the oldest first. Each operation costs constant time on average.
+#[derive(Default)]
+struct Marks(VecDeque<Mark>);
+
+impl Marks {
+    fn forget_ended(&mut self, timeline: &Timeline) {
+        while self.0.front().is_some_and(|oldest| timeline.has_done(oldest)) {
+            self.0.pop_front();
+        }
+    }
+
+    fn push(&mut self, timeline: &Timeline, mark: Mark) {
+        // One slow command at the front must not keep the events of all that have overtaken it.
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|earlier| !timeline.has_done(earlier));
+            self.0.reserve(self.0.len());
+        }
+        self.0.push_back(mark);
     }
 }
 
@@ -64,14 +104,14 @@ struct Users {
 }
 
 impl Users {
-    fn last(&mut self, timeline: &Arc<Timeline>, writes: bool) -> &mut Mark {
+    fn on(&mut self, timeline: &Arc<Timeline>) -> &mut User {
         let known = self.all.iter().position(|user| Arc::ptr_eq(&user.timeline, timeline));
         let index = known.unwrap_or_else(|| {
-            let (read, write) = Default::default();
-            self.all.push(User { timeline: timeline.clone(), read, write });
+            let (reads, writes) = Default::default();
+            self.all.push(User { timeline: timeline.clone(), reads, writes });
             self.all.len() - 1
         });
-        if writes { &mut self.all[index].write } else { &mut self.all[index].read }
+        &mut self.all[index]
     }
 }
 
@@ -87,7 +127,7 @@ impl Stamps {
                 && let Some(resident) = users.resident.clone()
             {
                 let count = recent.swap(0, Ordering::AcqRel);
-                *users.last(&resident, writes) = Mark { count, signal: None };
+                users.on(&resident).add(writes, Mark { count, signal: None }, count);
             }
         }
         users
@@ -103,28 +143,29 @@ impl Stamps {
     /// Adds what a command on `timeline` must wait for.
     pub(super) fn dependencies(&self, timeline: &Timeline, writes: bool, to: &mut Vec<Dependency>) {
         let users = &mut self.users().all;
-        users.retain(|user| !user.is_done());
+        users.retain_mut(User::is_busy);
         for user in users.iter().filter(|user| !is_ordered_after(timeline, &user.timeline)) {
-            let marks = [Some(&user.write), writes.then_some(&user.read)];
+            let marks = [Some(&user.writes.0), writes.then_some(&user.reads.0)];
             to.extend(
-                (marks.into_iter().flatten())
+                (marks.into_iter().flatten().flatten())
                     .filter(|mark| !user.timeline.has_done(mark))
                     .map(|mark| Dependency { timeline: user.timeline.clone(), mark: mark.clone() }),
             );
         }
     }
 
-    /// Notes a command that has been enqueued. The caller holds the lock of `timeline`.
+    /// Notes a command that has been enqueued. The caller holds the lock of `timeline`, which had
+    /// issued `seen` commands before this one's dependencies were looked up.
     #[inline]
-    pub(super) fn record(&self, timeline: &Arc<Timeline>, writes: bool, mark: &Mark) {
+    pub(super) fn record(&self, timeline: &Arc<Timeline>, writes: bool, mark: &Mark, seen: u64) {
         if mark.signal.is_none() && self.home.load(Ordering::Acquire) == address(timeline) {
             self.recent[usize::from(writes)].store(mark.count, Ordering::Release);
         } else {
-            self.record_under_lock(timeline, writes, mark.clone());
+            self.record_under_lock(timeline, writes, mark.clone(), seen);
         }
     }
 
-    fn record_under_lock(&self, timeline: &Arc<Timeline>, writes: bool, mut mark: Mark) {
+    fn record_under_lock(&self, timeline: &Arc<Timeline>, writes: bool, mark: Mark, seen: u64) {
         let mut users = self.users();
         let home = self.home.load(Ordering::Relaxed);
         if home == UNUSED && timeline.is_in_order() {
@@ -133,19 +174,13 @@ impl Stamps {
         } else if home != address(timeline) {
             self.home.store(SEVERAL, Ordering::Release);
         }
-        let last = users.last(timeline, writes);
-        // Out of order, this command's end says nothing of an earlier one that it did not wait
-        // for. Without an event, whoever depends on the mark waits for the whole queue.
-        if !timeline.is_in_order() && !timeline.has_done(last) {
-            mark.signal = None;
-        }
-        *last = mark;
+        users.on(timeline).add(writes, mark, seen);
     }
 
     /// The queues with a command that may still use the allocation.
     pub(crate) fn busy_queues(&self) -> Vec<Arc<Timeline>> {
-        let users = &self.users().all;
-        users.iter().filter(|user| !user.is_done()).map(|user| user.timeline.clone()).collect()
+        let users = &mut self.users().all;
+        users.iter_mut().filter_map(|user| user.is_busy().then(|| user.timeline.clone())).collect()
     }
 
     /// Prepares for a new owner on `timeline`, unless that owner would have to wait for another
@@ -155,7 +190,7 @@ impl Stamps {
             return true;
         }
         let Users { resident, all } = &mut *self.users();
-        all.retain(|user| std::ptr::eq(&*user.timeline, timeline) || !user.is_done());
+        all.retain_mut(|user| std::ptr::eq(&*user.timeline, timeline) || user.is_busy());
         let home;
         (home, *resident) = match &all[..] {
             [] => (UNUSED, None),

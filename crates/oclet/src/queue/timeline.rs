@@ -5,11 +5,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::backlog::Backlog;
 use super::event::Event;
 use super::health::{Gate, Health, hold_gates};
+use super::linger::Share;
 use super::recorder::Recorder;
 use super::signal::{Signal, WaitError};
 use super::stamps::{Dependency, Mark, Usage};
+use super::watch::Watcher;
 use crate::context::ContextCore;
 use crate::sync::lock;
 use crate::sys::{self, Failure, Owned, kind};
@@ -73,6 +76,9 @@ pub(crate) struct Timeline {
     /// Set while `health` has gates or has failed, so that an event's word is not enough.
     in_doubt: AtomicBool,
     state: Mutex<State>,
+    pub(super) watcher: Arc<Watcher>,
+    /// What to drop once a queue that has failed has come to rest.
+    pub(super) wreckage: Backlog<Share>,
 }
 
 #[derive(Default)]
@@ -89,6 +95,8 @@ struct Waits {
     signals: Vec<Signal>,
     /// The gates that hold those events back.
     gates: Vec<Signal>,
+    /// How many commands the waiting queue had issued when these were looked up.
+    seen: u64,
 }
 
 impl Timeline {
@@ -104,8 +112,19 @@ impl Timeline {
         if device.is_part() && device.vendor_key() == "pocl" {
             std::mem::forget(device.clone());
         }
-        let (settled, in_doubt, state) = Default::default();
-        Self { recorder, handle, device, core, in_order, settled, in_doubt, state }
+        let (settled, in_doubt, state, watcher, wreckage) = Default::default();
+        Self {
+            recorder,
+            handle,
+            device,
+            core,
+            in_order,
+            settled,
+            in_doubt,
+            state,
+            watcher,
+            wreckage,
+        }
     }
 
     pub(crate) fn raw(&self) -> sys::cl_command_queue {
@@ -160,8 +179,9 @@ impl Timeline {
             match event.command() {
                 Some((timeline, count)) => {
                     timeline.resolve(Mark { count, signal: Some(signal) }, &mut waits)?;
+                    timeline.flush()?;
                 }
-                None => waits = Waits { signals: vec![signal.clone()], gates: vec![signal] },
+                None => (waits.signals, waits.gates) = (vec![signal.clone()], vec![signal]),
             }
         }
         // SAFETY: the slot holds all the arguments.
@@ -209,8 +229,9 @@ impl Timeline {
         drop(held);
         state.issued += 1;
         let mark = Mark { count: state.issued, signal };
+        let seen = waits.as_ref().map_or(0, |waits| waits.seen);
         for usage in usages {
-            usage.stamps.record(self, usage.writes, &mark);
+            usage.stamps.record(self, usage.writes, &mark, seen);
         }
         let may_block = state.health.is_beyond_doubt();
         drop(state);
@@ -270,14 +291,22 @@ impl Timeline {
 
     #[cold]
     fn dependencies(&self, usages: &mut dyn Iterator<Item = Usage<'_>>) -> Result<Waits> {
+        let mut waits = Waits { seen: lock(&self.state).issued, ..Waits::default() };
         let mut dependencies = Vec::new();
         for usage in usages {
             usage.stamps.dependencies(self, usage.writes, &mut dependencies);
         }
-        let mut waits = Waits::default();
-        for Dependency { timeline, mark } in dependencies {
-            timeline.resolve(mark, &mut waits)?;
+        for run in dependencies.chunk_by(|a, b| Arc::ptr_eq(&a.timeline, &b.timeline)) {
+            for Dependency { timeline, mark } in run {
+                timeline.resolve(mark.clone(), &mut waits)?;
+            }
+            // A command that another queue waits for must be on its way.
+            if !ptr::eq(&*run[0].timeline, self) {
+                run[0].timeline.flush()?;
+            }
         }
+        waits.signals.sort_by_key(Signal::raw);
+        waits.signals.dedup_by_key(|signal| signal.raw());
         Ok(waits)
     }
 
@@ -289,17 +318,19 @@ impl Timeline {
         let gates = &state.health.gates;
         let (earlier, later) =
             gates.split_at(gates.partition_point(|g| g.first_held <= mark.count));
-        waits.gates.extend(earlier.iter().map(|gate| gate.signal.clone()));
+        for gate in earlier {
+            if !waits.gates.iter().any(|known| known.is(&gate.signal)) {
+                waits.gates.push(gate.signal.clone());
+            }
+        }
         let signal = match (mark.signal, later.first()) {
             (Some(signal), _) => signal,
             (None, Some(gate)) => gate.before.clone(),
             (None, None) => self.raw_marker(gates, Vec::new())?,
         };
         drop((held, state));
-        if !waits.signals.iter().any(|known| known.is(&signal)) {
-            waits.signals.push(signal);
-        }
-        self.flush()
+        waits.signals.push(signal);
+        Ok(())
     }
 
     fn add_gates(&self, state: &mut State, waits: &Waits) -> Result<()> {
@@ -419,6 +450,17 @@ impl Timeline {
     pub(crate) fn finish_unless_gated(self: &Arc<Self>) -> Result<()> {
         self.confirm(u64::MAX)?;
         if self.in_doubt.load(Ordering::Acquire) { Ok(()) } else { self.finish() }
+    }
+
+    /// Waits for the callbacks of the commands so far, but for those that an open gate holds back.
+    pub(super) fn await_callbacks(&self) {
+        if self.watcher.is_idle() {
+            return;
+        }
+        let state = lock(&self.state);
+        let first_left = state.health.first_held().unwrap_or(state.issued + 1);
+        drop(state);
+        self.watcher.await_jobs_before(first_left);
     }
 
     pub(super) fn release(self) -> Result<(), Failure> {

@@ -2,83 +2,239 @@
 //!
 //! Drivers' own callbacks may come inline, late or never, and must not call most of OpenCL. So a
 //! thread of ours sleeps in `clWaitForEvents`, the one call that tells the truth everywhere.
-//! Commands of an in-order queue end in order, so one thread serves a rising run of them.
+//!
+//! A job is an event with its callback. A lane is a thread with jobs that end in order, such as a
+//! rising run of an in-order queue's commands. Each queue has a few lanes, and so have all other
+//! events together. Jobs that fit no lane go to an overflow list. One more thread polls that list,
+//! and a lane that has run dry takes from it, since some drivers tell a poll nothing.
 
-use std::collections::VecDeque;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError, Weak};
+use std::time::{Duration, Instant};
+use std::{mem, thread};
 
+use super::backlog::spawn;
 use super::event::Event;
-use crate::Result;
 use crate::sync::lock;
+use crate::{Error, Result};
+
+const MOST_LANES: usize = 8;
+
+/// The pause between polls doubles from the first value to the second while nothing ends.
+const PAUSES: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(5)];
+
+/// A pause is also at least this many times as long as the poll before it.
+const REST_PER_POLL: u32 = 8;
 
 type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 
-/// The work of one thread.
-struct Lane {
-    id: u64,
-    /// The event added last. Only what ends after it may join.
-    last: Event,
-    jobs: VecDeque<(Event, Callback)>,
+struct Job {
+    event: Event,
+    callback: Callback,
 }
 
-static LANES: Mutex<Vec<Lane>> = Mutex::new(Vec::new());
+/// The jobs of one queue, or of all events that have none.
+#[derive(Default)]
+pub(super) struct Watcher {
+    state: Mutex<State>,
+    job_done: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    lanes: [Option<Lane>; MOST_LANES],
+    overflow: Vec<Job>,
+    is_polling: bool,
+    /// How many jobs have yet to return, by the number of their command.
+    unfinished: BTreeMap<u64, usize>,
+    /// The waits that this watcher's callbacks have left to whoever waits for them.
+    deferred: Vec<(Weak<Watcher>, u64)>,
+}
+
+struct Lane {
+    /// The event added last. Only what ends after it may join.
+    last: Position,
+    jobs: VecDeque<Job>,
+}
+
+/// Where an event stands among those of its watcher.
+#[derive(Clone, Copy)]
+enum Position {
+    /// The number of a command of an in-order queue.
+    Number(u64),
+    /// The address of any other event.
+    Alone(usize),
+}
+
+thread_local! {
+    /// The watcher that this thread works for.
+    static EMPLOYER: OnceCell<Arc<Watcher>> = const { OnceCell::new() };
+}
 
 /// Calls `callback` once, with the outcome of waiting for `event`. If that cannot be arranged,
 /// the callback is leaked, because it may own memory that the command still uses.
 pub(crate) fn watch(event: &Event, callback: Callback) -> Result<()> {
-    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    static WITHOUT_QUEUE: LazyLock<Arc<Watcher>> = LazyLock::new(Arc::default);
     // Oclgrind, which allows no second thread, does all its work in a flush.
     event.flush();
-    if event.signal().status().is_ok_and(|status| status <= 0) {
-        run(event, callback);
+    let job = Job { event: event.clone(), callback };
+    if job.has_ended() {
+        job.run();
         return Ok(());
     }
-    let mut lanes = lock(&LANES);
-    if let Some(lane) = lanes.iter_mut().find(|lane| ends_after(event, &lane.last)) {
-        lane.jobs.push_back((event.clone(), callback));
-        lane.last = event.clone();
-        return Ok(());
-    }
-    let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-    let thread = std::thread::Builder::new().name("oclet-events".into()).spawn(move || {
-        while let Some((event, callback)) = next_job(id) {
-            run(&event, callback);
+    event.command().map_or(&*WITHOUT_QUEUE, |(timeline, _)| &timeline.watcher).add(job)
+}
+
+impl Watcher {
+    fn add(self: &Arc<Self>, job: Job) -> Result<()> {
+        let (position, number) = (job.position(), job.number());
+        let state = &mut *lock(&self.state);
+        let mut lanes = state.lanes.iter_mut().flatten();
+        if let Some(lane) = lanes.find(|lane| position.ends_after(lane.last)) {
+            lane.last = position;
+            lane.jobs.push_back(job);
+        } else {
+            let free = state.lanes.iter().position(Option::is_none);
+            if (free.is_some() || !state.is_polling)
+                && let Err(error) = self.start_thread(free)
+            {
+                mem::forget(job.callback);
+                return Err(error);
+            }
+            match free {
+                Some(index) => {
+                    state.lanes[index] = Some(Lane { last: position, jobs: [job].into() })
+                }
+                None => {
+                    state.is_polling = true;
+                    state.overflow.push(job);
+                }
+            }
         }
-    });
-    if let Err(error) = thread {
-        std::mem::forget(callback);
-        return Err(crate::Error::from(error).with_details("starting a thread to await an event"));
+        *state.unfinished.entry(number).or_default() += 1;
+        Ok(())
     }
-    lanes.push(Lane { id, last: event.clone(), jobs: [(event.clone(), callback)].into() });
-    Ok(())
-}
 
-fn ends_after(event: &Event, other: &Event) -> bool {
-    match (event.command(), other.command()) {
-        (Some((timeline, count)), Some((other_timeline, other_count))) => {
-            Arc::ptr_eq(timeline, other_timeline) && timeline.is_in_order() && count >= other_count
+    /// Starts the thread of a lane, or else the one that polls.
+    fn start_thread(self: &Arc<Self>, lane: Option<usize>) -> Result<()> {
+        let watcher = self.clone();
+        let work = move || {
+            EMPLOYER.with(|employer| drop(employer.set(watcher.clone())));
+            match lane {
+                Some(index) => watcher.serve_lane(index),
+                None => watcher.poll_overflow(),
+            }
+        };
+        spawn(work).map_err(|e| Error::from(e).with_details("starting a thread to await an event"))
+    }
+
+    fn serve_lane(&self, index: usize) {
+        while let Some(job) = self.next_job(index) {
+            self.complete(job);
         }
-        _ => event.signal().is(other.signal()),
+    }
+
+    /// The lane's next job. A lane that has none is closed.
+    fn next_job(&self, index: usize) -> Option<Job> {
+        let State { lanes, overflow, .. } = &mut *lock(&self.state);
+        let lane = lanes[index].as_mut()?;
+        if let Some(job) = lane.jobs.pop_front() {
+            return Some(job);
+        }
+        if overflow.is_empty() {
+            lanes[index] = None;
+            return None;
+        }
+        let oldest = overflow.remove(0);
+        lane.last = oldest.position();
+        Some(oldest)
+    }
+
+    fn poll_overflow(&self) {
+        let mut pause = PAUSES[0];
+        loop {
+            let (mut state, start) = (lock(&self.state), Instant::now());
+            if state.overflow.is_empty() {
+                state.is_polling = false;
+                return;
+            }
+            let ended: Vec<_> = state.overflow.extract_if(.., |job| job.has_ended()).collect();
+            drop(state);
+            pause = if ended.is_empty() { PAUSES[1].min(pause * 2) } else { PAUSES[0] };
+            let rest = pause.max(start.elapsed() * REST_PER_POLL);
+            ended.into_iter().for_each(|job| self.complete(job));
+            thread::sleep(rest);
+        }
+    }
+
+    fn complete(&self, job: Job) {
+        let number = job.number();
+        job.run();
+        let unfinished = &mut lock(&self.state).unfinished;
+        match unfinished.get_mut(&number) {
+            Some(jobs @ 2..) => *jobs -= 1,
+            _ => drop(unfinished.remove(&number)),
+        }
+        self.job_done.notify_all();
+    }
+
+    /// Whether [`await_jobs_before`](Self::await_jobs_before) would have nothing to do.
+    pub(super) fn is_idle(&self) -> bool {
+        let state = lock(&self.state);
+        state.unfinished.is_empty() && state.deferred.is_empty()
+    }
+
+    /// Blocks until the callbacks of all commands before this number have returned.
+    ///
+    /// A callback must not block here: it might wait for itself, or for one that waits for it. It
+    /// leaves the wait to whoever waits for its own queue.
+    pub(super) fn await_jobs_before(self: &Arc<Self>, number: u64) {
+        if let Ok(Some(employer)) = EMPLOYER.try_with(|employer| employer.get().cloned()) {
+            let deferred = &mut lock(&employer.state).deferred;
+            deferred.retain(|(watcher, _)| watcher.strong_count() > 0);
+            return deferred.push((Arc::downgrade(self), number));
+        }
+        let is_due = |state: &mut State| state.unfinished.range(..number).next().is_some();
+        let state = self.job_done.wait_while(lock(&self.state), is_due);
+        let deferred = mem::take(&mut state.unwrap_or_else(PoisonError::into_inner).deferred);
+        for (watcher, number) in deferred {
+            watcher.upgrade().inspect(|watcher| watcher.await_jobs_before(number));
+        }
     }
 }
 
-/// The lane's next job. A lane that has none is closed.
-fn next_job(id: u64) -> Option<(Event, Callback)> {
-    let mut lanes = lock(&LANES);
-    let index = lanes.iter().position(|lane| lane.id == id)?;
-    let job = lanes[index].jobs.pop_front();
-    if job.is_none() {
-        let closed = lanes.swap_remove(index);
-        // Releasing the last reference to a queue can be slow.
-        drop((lanes, closed));
+impl Job {
+    /// The number of its command, or 0.
+    fn number(&self) -> u64 {
+        self.event.command().map_or(0, |(_, number)| number)
     }
-    job
+
+    fn position(&self) -> Position {
+        match self.event.command() {
+            Some((timeline, number)) if timeline.is_in_order() => Position::Number(number),
+            _ => Position::Alone(self.event.as_raw().addr()),
+        }
+    }
+
+    fn has_ended(&self) -> bool {
+        self.event.signal().status().is_ok_and(|status| status <= 0)
+    }
+
+    fn run(self) {
+        let outcome = self.event.wait();
+        // The panic hook has reported it, and the other jobs must go on.
+        let _ = catch_unwind(AssertUnwindSafe(|| (self.callback)(outcome)));
+    }
 }
 
-fn run(event: &Event, callback: Callback) {
-    let outcome = event.wait();
-    // The panic hook has reported it, and the lane's other jobs must go on.
-    let _ = catch_unwind(AssertUnwindSafe(|| callback(outcome)));
+impl Position {
+    fn ends_after(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Number(own), Self::Number(other)) => own >= other,
+            (Self::Alone(own), Self::Alone(other)) => own == other,
+            _ => false,
+        }
+    }
 }

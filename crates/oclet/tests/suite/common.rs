@@ -65,6 +65,26 @@ pub fn beside(queue: &oclet::Queue) -> oclet::QueueBuilder {
     oclet::Queue::builder(queue.device()).context(queue.context())
 }
 
+/// A queue that may reorder. If the device has none, the test is reported as skipped.
+pub fn reordering(options: oclet::QueueBuilder) -> Option<oclet::Queue> {
+    let reorders = |queue: &oclet::Queue| {
+        queue.properties().unwrap().contains(oclet::QueueProperties::OUT_OF_ORDER)
+            && queue.device().class() != oclet::DeviceClass::Simulator
+    };
+    let queue = options.out_of_order(true).build().ok().filter(reorders);
+    if queue.is_none() {
+        skip("an out-of-order queue");
+    }
+    queue
+}
+
+/// Holds back what is enqueued from now on.
+pub fn gate(queue: &oclet::Queue) -> oclet::UserEvent {
+    let gate = oclet::UserEvent::new(queue.context()).unwrap();
+    queue.wait_for(gate.event()).unwrap();
+    gate
+}
+
 /// Keeps a queue's next commands from running, so that a missing wait would show.
 pub struct Held(Option<oclet::UserEvent>);
 
@@ -74,9 +94,7 @@ impl Held {
         if queue.device().class() == oclet::DeviceClass::Simulator {
             return Self(None);
         }
-        let gate = oclet::UserEvent::new(queue.context()).unwrap();
-        queue.wait_for(gate.event()).unwrap();
-        Self(Some(gate))
+        Self(Some(gate(queue)))
     }
 
     pub fn let_go(self) {

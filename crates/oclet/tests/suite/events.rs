@@ -5,9 +5,9 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
 use oclet::ErrorKind::{CommandFailed, InvalidInput};
-use oclet::{CommandType, EventStatus, Queue, QueueProperties, UserEvent};
+use oclet::{CommandType, EventStatus, QueueProperties, UserEvent};
 
-use crate::common::{beside, isolated, queue, refused};
+use crate::common::{beside, gate, isolated, queue, refused};
 
 /// Polls `future` once, calls `then`, and polls again only when woken. Returns the wakes too.
 fn run<F: IntoFuture>(future: F, then: impl FnOnce()) -> (F::Output, usize) {
@@ -28,13 +28,6 @@ fn run<F: IntoFuture>(future: F, then: impl FnOnce()) -> (F::Output, usize) {
     }
     let Poll::Ready(output) = future.poll(&mut task) else { panic!("woken too early") };
     (output, alarm.1.load(Ordering::SeqCst))
-}
-
-/// Holds back what is enqueued from now on.
-fn gate(queue: &Queue) -> UserEvent {
-    let gate = UserEvent::new(queue.context()).unwrap();
-    queue.wait_for(gate.event()).unwrap();
-    gate
 }
 
 #[test]

@@ -15,12 +15,15 @@ use oclet::{
     Image1dBuffer, Image2d, ImageKind, Mirror, Partition, Queue, Rect, Result, UserEvent,
 };
 
-use crate::common::{Held, POISONED_HEAP, alone, beside, isolated, queue, refused, skip};
+use crate::common::{Held, POISONED_HEAP, alone, beside, gate, isolated, queue, refused, skip};
 
-/// `None` if the device cannot do it.
+/// `None` if the device cannot do it, which reports that part of the test as skipped.
 fn supported<T>(outcome: Result<T>) -> Option<T> {
     match outcome {
-        Err(error) if error.kind() == Unsupported => None,
+        Err(error) if error.kind() == Unsupported => {
+            skip(&format!("what it was refused: {error:#}"));
+            None
+        }
         outcome => Some(outcome.unwrap()),
     }
 }
@@ -93,13 +96,21 @@ fn over_aligned_elements_are_aligned_on_the_host_or_refused() -> Result<()> {
     let check = |pages: &[Page]| {
         assert!(pages.as_ptr().is_aligned() && pages.iter().all(|page| page.bytes == [0; 16384]));
     };
+    fn unless_misaligned<T>(outcome: Result<T>) -> Option<T> {
+        match outcome {
+            Err(error) if error.kind() == Unsupported && error.message().contains("aligned") => {
+                None
+            }
+            outcome => supported(outcome),
+        }
+    }
     let queue = queue();
     for len in 0..4 {
         let buffer = queue.zeros::<Page>(len)?;
         check(&queue.download(&buffer)?);
-        supported(queue.map(&buffer)).inspect(|mapped| check(mapped));
-        supported(queue.pinned(len)).inspect(|pinned| check(pinned));
-        if let Some(shared) = supported(queue.svm(len, Grain::Fine)) {
+        unless_misaligned(queue.map(&buffer)).inspect(|mapped| check(mapped));
+        unless_misaligned(queue.pinned(len)).inspect(|pinned| check(pinned));
+        if let Some(shared) = unless_misaligned(queue.svm(len, Grain::Fine)) {
             check(shared.as_slice(&queue)?);
         }
     }
@@ -347,27 +358,34 @@ fn pixels_pass_through_a_view_that_is_not_aligned_to_them() -> Result<()> {
     Ok(())
 }
 
-/// Leaves work under way on `queue`, and nothing of ours that holds on to its context.
-fn abandon(queue: Queue) -> Result<()> {
-    let mut buffer: Buffer<u32> = queue.zeros(2_000_000)?;
-    (0..4).try_for_each(|_| algo::iota(&queue, &mut buffer))
+/// Drops a queue, its context and a buffer while work on them is held back, and returns what the
+/// work computes once it is let go.
+fn abandon(queue: Queue) -> Result<Vec<u32>> {
+    let mut buffer: Buffer<u32> = queue.zeros(200_000)?;
+    let gate = gate(&queue);
+    (0..4).try_for_each(|_| algo::iota(&queue, &mut buffer))?;
+    let result = queue.download_async(&buffer, vec![0; buffer.len()])?;
+    drop((buffer, queue));
+    gate.complete()?;
+    result.wait()
 }
 
 #[test]
 fn a_context_and_its_sub_device_can_be_dropped_while_they_work() -> Result<()> {
+    // It runs in this process too, where Valgrind can watch.
+    alone(POISONED_HEAP);
     let queue = queue();
     if is_simulated(&queue) {
         return Ok(());
     }
-    abandon(isolated().build()?)?;
-    for part in
-        supported(queue.device().partition(&Partition::Equally(1))).into_iter().flatten().take(1)
-    {
+    assert!(abandon(isolated().build()?)?.into_iter().eq(0..200_000));
+    if let Some(mut parts) = supported(queue.device().partition(&Partition::Equally(1))) {
+        let part = parts.swap_remove(0);
         let context = Context::new(std::slice::from_ref(&part))?;
-        abandon(Queue::builder(&part).context(&context).build()?)?;
+        let queue = Queue::builder(&part).context(&context).build()?;
+        drop((parts, part, context));
+        assert!(abandon(queue)?.into_iter().eq(0..200_000));
     }
-    // This gives the work time to end.
-    assert!(queue.download(&queue.zeros::<u8>(60_000_000)?)?.ends_with(&[0]));
     Ok(())
 }
 
@@ -379,7 +397,6 @@ fn the_driver_never_reads_a_sub_device_that_was_freed() -> Result<()> {
     let device = oclet::Device::best()?;
     for round in 0..1500u32 {
         let Some(mut parts) = supported(device.partition(&Partition::Equally(1))) else {
-            skip("a device that can be partitioned");
             break;
         };
         let queue = Queue::new(&parts.remove(0))?;

@@ -78,3 +78,21 @@ fn one_queue_makes_no_events() {
         Ok(())
     });
 }
+
+#[test]
+fn an_out_of_order_queue_costs_a_few_calls_for_each_command_and_no_marker() {
+    const LAUNCHES: usize = 300;
+    // No command ever seems to end, as behind a slow kernel.
+    on(Script::default(), |driver| {
+        let queue = oclet::Queue::builder(&oclet::Device::best()?).out_of_order(true).build()?;
+        let (mut target, source) = (queue.zeros::<u32>(1)?, queue.upload(&[2u32])?);
+        driver.play(&Script::new([polls_say(CL_RUNNING)]));
+        (0..LAUNCHES).try_for_each(|_| queue.copy(&source, &mut target))?;
+        let report = driver.report();
+        assert_eq!(report.count("clEnqueue"), LAUNCHES);
+        assert!(report.calls.len() < 12 * LAUNCHES, "{} calls", report.calls.len());
+        driver.play(&Script::default());
+        assert_eq!(queue.download(&target)?, [2]);
+        Ok(())
+    });
+}

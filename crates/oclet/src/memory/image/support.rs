@@ -56,7 +56,7 @@ impl Context {
 
 impl Support {
     pub(super) fn of(context: &Context, kind: ImageKind) -> Result<Arc<Self>> {
-        context.cached(kind.plain(), || Self::ask(context, kind.plain()))
+        context.cached_code(kind.plain(), || Self::ask(context, kind.plain()))
     }
 
     fn ask(context: &Context, kind: ImageKind) -> Result<Self> {

@@ -5,6 +5,7 @@ use std::{fmt, ptr};
 use super::ImageFormat;
 use super::support::{Rights, Support};
 use crate::interop::ask_raw;
+use crate::memory::allocation::eager_flag;
 use crate::memory::pool::Block;
 use crate::memory::{Allocation, Span};
 use crate::queue::Usage;
@@ -63,6 +64,7 @@ impl Texture {
 
         let create = || {
             let (raw, format) = (context.as_raw(), format.to_raw());
+            let flags = if backing.is_none() { flags | eager_flag(context.core()) } else { flags };
             // SAFETY: the format and size are supported, and any buffer is live and large enough.
             Ok(unsafe { sys::clCreateImage(raw, flags, &format, &description, ptr::null_mut()) }?)
         };
