@@ -188,7 +188,10 @@ impl Embedder {
     fn include(&mut self, name: &HeaderName, includer: &Path, is_certain: bool) -> Result<bool> {
         let mut candidates = name.candidates(includer, &self.folders).into_iter();
         let Some(path) = candidates.find(|path| self.origin.folder.join(path).is_file()) else {
-            return Ok(self.supplied.contains(&normalize(&name.path)));
+            // The library supplies the headers under `oclet/` itself.
+            return Ok(
+                self.supplied.contains(&normalize(&name.path)) || name.path.starts_with("oclet")
+            );
         };
         let known = self.seen.get(&normalize(&path)).copied();
         if known.is_none_or(|was_certain| is_certain && !was_certain) {

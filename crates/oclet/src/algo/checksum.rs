@@ -66,7 +66,7 @@ fn sum_of<X: Element>(queue: &Queue, term: &str, x: View<X>, first: usize) -> Re
     if x.is_empty() {
         return Ok(0);
     }
-    let snippet = Snippet::new(term).definitions(SCRAMBLE);
+    let snippet = Snippet::new(term).name("checksum").definitions(SCRAMBLE);
     let snippet = snippet.input("x", &x).scalar("first", first as u64);
     // SAFETY: unsigned arithmetic is defined for all values.
     unsafe { map_reduce(queue, snippet, &Operator::sum()) }

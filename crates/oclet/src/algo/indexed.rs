@@ -3,6 +3,7 @@
 use super::recipe::{Family, Form, Kernels, Recipe};
 use super::snippet::same_len;
 use super::tuning::Task;
+use super::words::as_words;
 use super::{Index, argmax, max};
 use crate::engine::{Arguments, Engine};
 use crate::{
@@ -37,9 +38,10 @@ pub fn gather<T: Element, I: Index>(
     indices: &impl AsView<I>,
     output: &mut impl AsViewMut<T>,
 ) -> Result<()> {
+    let (input, indices, mut output) = (input.as_view(), indices.as_view(), output.as_view_mut());
     same_len(("indices", indices.len()), ("output", output.len())).at_caller()?;
-    check_range(queue, indices.as_view(), "input", input.len()).at_caller()?;
-    gather_valid(queue, input, indices, output)
+    check_range(queue, indices, "input", input.len()).at_caller()?;
+    gather_valid(queue, &input, &indices, &mut output)
 }
 
 /// Like [`gather`], but where an index is out of range, `output` keeps its element.
@@ -50,10 +52,11 @@ pub fn gather_valid<T: Element, I: Index>(
     indices: &impl AsView<I>,
     output: &mut impl AsViewMut<T>,
 ) -> Result<()> {
+    let (input, indices, mut output) = (input.as_view(), indices.as_view(), output.as_view_mut());
     same_len(("indices", indices.len()), ("output", output.len())).at_caller()?;
-    let job = Job::new::<T>(queue, indices.as_view(), input.len()).at_caller()?;
+    let job = Job::new::<T>(queue, indices, input.len()).at_caller()?;
     // SAFETY: the input has an element for each place, and the output one for each index.
-    unsafe { job.launch("gather", job.arguments().reads(input).writes(output)) }.at_caller()
+    unsafe { job.launch("gather", job.arguments().reads(&input).writes(&mut output)) }.at_caller()
 }
 
 /// Sets `output[indices[i]]` to `input[i]`. Where an index repeats, its last element wins.
@@ -119,13 +122,9 @@ struct Job<'a, I> {
 impl<'a, I: Index> Job<'a, I> {
     fn new<T: Element>(queue: &'a Queue, indices: View<'a, I>, places: usize) -> Result<Self> {
         let engine = Engine::of(queue)?;
-        let recipe = Recipe::new(
-            &INDEXED,
-            engine.tiling(Task::Indexed, indices.len())?,
-            &"".into(),
-            Form::Statements,
-        );
-        let recipe = recipe.with_type("element_t", T::LAYOUT).with_type("index_t", I::LAYOUT);
+        let tiling = engine.tiling(Task::Indexed, indices.len())?;
+        let recipe = Recipe::new(&INDEXED, tiling, &"".into(), Form::Statements);
+        let recipe = recipe.with_type("element_t", as_words::<T>()).with_type("index_t", I::LAYOUT);
         Ok(Self { queue, kernels: engine.kernels(recipe)?, indices, places })
     }
 

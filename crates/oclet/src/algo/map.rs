@@ -15,6 +15,8 @@ static MAP: Family = Family {
 
 /// Runs the snippet, one or more statements, at each position of its arrays.
 ///
+/// `return;` ends the work on one position, and keeps what was assigned before it.
+///
 /// ```
 /// use oclet::algo::{self, Snippet};
 /// use oclet::{Device, Queue};
@@ -52,7 +54,9 @@ pub fn axpy<T: Number>(
 ) -> Result<()> {
     let code = ["y = ", &arithmetic::<T>(&arithmetic::<T>("a", "*", "x"), "+", "y")].concat();
     // SAFETY: the arithmetic is defined for all values.
-    unsafe { map(queue, Snippet::new(code).scalar("a", a).input("x", x).update("y", y)) }
+    unsafe {
+        map(queue, Snippet::new(code).name("axpy").scalar("a", a).input("x", x).update("y", y))
+    }
 }
 
 /// Multiplies `x` by `a`. Integers wrap.
@@ -60,14 +64,14 @@ pub fn axpy<T: Number>(
 pub fn scale<T: Number>(queue: &Queue, a: T, x: &mut impl AsViewMut<T>) -> Result<()> {
     let code = ["x = ", &arithmetic::<T>("a", "*", "x")].concat();
     // SAFETY: the arithmetic is defined for all values.
-    unsafe { map(queue, Snippet::new(code).scalar("a", a).update("x", x)) }
+    unsafe { map(queue, Snippet::new(code).name("scale").scalar("a", a).update("x", x)) }
 }
 
 /// Fills `output` with 0, 1, 2 and so on, converted as by `as`: integers wrap and floats round.
 #[track_caller]
 pub fn iota<T: Number>(queue: &Queue, output: &mut impl AsViewMut<T>) -> Result<()> {
     // SAFETY: any position converts to any number.
-    unsafe { map(queue, Snippet::new("output = i").output("output", output)) }
+    unsafe { map(queue, Snippet::new("output = i").name("iota").output("output", output)) }
 }
 
 /// Converts each element as `as` does.
@@ -90,7 +94,9 @@ pub fn cast<T: Number, U: Number>(
         "output = input".to_owned()
     };
     // SAFETY: a float is converted only if the integer can hold it.
-    unsafe { map(queue, Snippet::new(code).input("input", input).output("output", output)) }
+    unsafe {
+        map(queue, Snippet::new(code).name("cast").input("input", input).output("output", output))
+    }
 }
 
 /// # Safety
@@ -99,12 +105,8 @@ pub fn cast<T: Number, U: Number>(
 unsafe fn enqueue(queue: &Queue, mut snippet: Snippet) -> Result<()> {
     let len = snippet.len()?;
     let engine = Engine::of(queue)?;
-    let kernels = engine.kernels(Recipe::new(
-        &MAP,
-        engine.tiling(Task::Map, len)?,
-        &snippet,
-        Form::Statements,
-    ))?;
+    let recipe = Recipe::new(&MAP, engine.tiling(Task::Map, len)?, &snippet, Form::Statements);
+    let kernels = engine.kernels(recipe)?.named_after(&snippet);
     let runs = kernels.runs(len);
     // SAFETY: each array has `len` elements, and the caller vouches for the snippet.
     unsafe { kernels.launch(queue, "map", runs.count, Arguments::over(runs).snippet(&mut snippet)) }

@@ -20,6 +20,7 @@ mod number;
 mod operator;
 mod snippet;
 mod tuning;
+mod words;
 
 mod recipe;
 

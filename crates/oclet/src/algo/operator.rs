@@ -34,6 +34,8 @@ pub(super) struct OperatorText {
     /// An expression of `a` and `b`.
     pub code: String,
     pub definitions: Vec<String>,
+    /// What the definitions can include, as names and texts.
+    pub headers: Vec<(String, String)>,
     /// The body of a function.
     pub identity: String,
     pub is_commutative: bool,
@@ -42,7 +44,8 @@ pub(super) struct OperatorText {
 impl<T: Element> Operator<T> {
     /// An operator from an OpenCL C expression of `a`, the earlier value, and `b`, the later one.
     ///
-    /// Results are unspecified unless it is associative and `identity` changes no value.
+    /// Results are unspecified unless it is associative and `identity` changes no value. For a
+    /// `Complex`, `a * b` is [not the complex product](super::Snippet#complex-numbers).
     ///
     /// # Safety
     ///
@@ -56,7 +59,8 @@ impl<T: Element> Operator<T> {
         Self::from_c(code.into(), format!("{union} u = {{{{{list}}}}}; return u.value;"))
     }
 
-    /// Adds functions or macros for the code to use. There `oclet_value` is a name for `T`.
+    /// Adds functions or macros for the code to use. There `oclet_value` is a name for `T`. They
+    /// can `#include` the operator's [`header`](Self::header)s, and `<oclet/complex.h>`.
     ///
     /// # Safety
     ///
@@ -67,6 +71,16 @@ impl<T: Element> Operator<T> {
         self
     }
 
+    /// Offers text to `#include` in the [`definitions`](Self::definitions), under `name`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`definitions`](Self::definitions).
+    pub unsafe fn header(mut self, name: &str, text: &str) -> Self {
+        self.text.headers.push((name.to_owned(), text.to_owned()));
+        self
+    }
+
     /// Lets reductions combine elements out of order, which is faster.
     pub fn commutative(mut self) -> Self {
         self.text.is_commutative = true;
@@ -74,8 +88,9 @@ impl<T: Element> Operator<T> {
     }
 
     fn from_c(code: String, identity: String) -> Self {
-        let (value, definitions) = (T::LAYOUT, Vec::new());
-        let text = OperatorText { value, code, definitions, identity, is_commutative: false };
+        let (value, definitions, headers) = (T::LAYOUT, Vec::new(), Vec::new());
+        let text =
+            OperatorText { value, code, definitions, headers, identity, is_commutative: false };
         Self { text, value: PhantomData }
     }
 

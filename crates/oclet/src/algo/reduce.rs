@@ -43,6 +43,7 @@ macro_rules! extremes {
         /// If any element is NaN, so is the result. `-0.0` is less than `0.0`.
         #[track_caller]
         pub fn $value<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<Option<T>> {
+            let input = &input.as_view();
             if input.is_empty() {
                 return Ok(None);
             }
@@ -57,6 +58,7 @@ macro_rules! extremes {
             input: &impl AsView<T>,
             result: &mut impl AsViewMut<T>,
         ) -> Result<()> {
+            let input = &input.as_view();
             not_empty(input.len(), $which)?;
             reduce_into(queue, input, &Operator::$value(), result)
         }
@@ -65,6 +67,7 @@ macro_rules! extremes {
         /// there is one. `None` if the input is empty.
         #[track_caller]
         pub fn $place<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<Option<usize>> {
+            let input = &input.as_view();
             if input.is_empty() {
                 return Ok(None);
             }
@@ -80,6 +83,7 @@ macro_rules! extremes {
             input: &impl AsView<T>,
             result: &mut impl AsViewMut<u64>,
         ) -> Result<()> {
+            let input = &input.as_view();
             not_empty(input.len(), $which)?;
             locate(queue, input, $invert, result).at_caller()
         }
@@ -226,15 +230,18 @@ unsafe fn enqueue<T: Element, R: Element>(
     result: &mut impl AsViewMut<R>,
 ) -> Result<()> {
     let len = snippet.len()?;
+    let result = &mut result.as_view_mut();
     one_element("result", result.len())?;
     let engine = Engine::of(queue)?;
     let recipe =
         Recipe::new(&REDUCE, engine.tiling(Task::Reduce, len)?, &snippet, Form::Value(T::LAYOUT));
     let recipe = recipe.operator(operator).with_type("result_t", R::LAYOUT);
     let looks_back = engine.path == Path::Nvidia;
-    let kernels = engine.kernels(
-        recipe.define("IS_SEARCH", answer == Answer::Position).define("LOOK_BACK", looks_back),
-    )?;
+    let kernels = engine
+        .kernels(
+            recipe.define("IS_SEARCH", answer == Answer::Position).define("LOOK_BACK", looks_back),
+        )?
+        .named_after(&snippet);
     let runs = kernels.runs(len);
     if looks_back {
         let mut carries = Carries::by_looking_back::<T>(queue, runs)?;

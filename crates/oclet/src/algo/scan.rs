@@ -20,6 +20,7 @@ macro_rules! scans {
         #[doc = concat!("Sets `output[i]` to the sum of `input[", $range, "]`. Integers wrap.")]
         ///
         /// Floats are added in a fixed order, so results repeat bit for bit on the same device.
+        /// That order is not left to right, so sums of non-negative floats can step down a little.
         ///
         /// ```
         /// use oclet::{Device, Queue, algo};

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::carries::Carries;
-use super::recipe::{Family, Form, LocalUse, Recipe};
+use super::recipe::{Family, Form, LARGEST_ELEMENT, LocalUse, Recipe};
 use super::reduce::fetch;
-use super::snippet::one_element;
+use super::snippet::{Data, Role, one_element};
 use super::tuning::Task;
+use super::words::as_words;
 use super::{Index, Number, Operator, Path, Snippet};
-use crate::engine::Engine;
+use crate::engine::{Engine, bytes};
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
 };
@@ -34,12 +35,16 @@ static SELECT: Family = Family {
 /// ```
 #[derive(Debug)]
 #[must_use]
-pub struct Predicate<'a>(Snippet<'a>);
+pub struct Predicate<'a> {
+    test: Snippet<'a>,
+    /// Whether the test may look at the element, whose type must then be declared for it.
+    sees_element: bool,
+}
 
 impl<'a> Predicate<'a> {
     /// Keeps the elements whose flag is not zero. There is one flag for each element.
     pub fn flags<F: Number>(flags: &'a impl AsView<F>) -> Self {
-        Self(Snippet::new("flags").input("flags", flags))
+        Self { test: Snippet::new("flags").input("flags", flags), sees_element: false }
     }
 
     /// Keeps the elements for which an expression is true. It sees the element as `x`.
@@ -51,7 +56,7 @@ impl<'a> Predicate<'a> {
     /// The snippet meets [its conditions](Snippet#safety-of-the-functions-that-run-it) for the
     /// array that it is used on, and gives the same answer each time it is asked at a position.
     pub unsafe fn new(test: impl Into<Snippet<'a>>) -> Self {
-        Self(test.into())
+        Self { test: test.into(), sees_element: true }
     }
 }
 
@@ -113,13 +118,15 @@ impl<T: Element> Selection<'_, T> {
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
         one_element("count", self.count.len())?;
-        if let Some(written) = keep.0.text.variables.iter().find(|v| v.role.is_written()) {
+        if let Some(written) = keep.test.text.variables.iter().find(|v| v.role.is_written()) {
             let message =
                 format!("a predicate cannot write `{}`; bind it as an input", written.name);
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
-        let input = self.input;
-        let mut test = keep.0.input("x", &input);
+        // An element that is too large is refused under its own name.
+        let is_typed = keep.sees_element || size_of::<T>() > LARGEST_ELEMENT;
+        let element = if is_typed { T::LAYOUT } else { as_words::<T>() };
+        let mut test = keep.test.bind("x", Role::Input, element, Data::Reads(bytes(self.input)));
         // The kernels take their elements from the first input.
         Arc::make_mut(&mut test.text).variables.rotate_right(1);
         test.data.rotate_right(1);
@@ -135,18 +142,14 @@ impl<T: Element> Selection<'_, T> {
         let engine = Engine::of(queue)?;
         // A partition must know the number kept before it can place any other element.
         let looks_back = engine.path == Path::Nvidia && !self.keeps_rest;
-        let mut recipe = Recipe::new(
-            &SELECT,
-            engine.tiling(Task::Select, self.input.len())?,
-            &test,
-            Form::Condition,
-        )
-        .operator(&Operator::<C>::sum())
-        .with_type("element_t", T::LAYOUT)
-        .define("LOOK_BACK", looks_back)
-        .define("PARTITION", self.keeps_rest);
+        let tiling = engine.tiling(Task::Select, self.input.len())?;
+        let mut recipe = Recipe::new(&SELECT, tiling, &test, Form::Condition)
+            .operator(&Operator::<C>::sum())
+            .with_type("element_t", test.text.variables[0].layout)
+            .define("LOOK_BACK", looks_back)
+            .define("PARTITION", self.keeps_rest);
         recipe.local_use = LocalUse { per_element: size_of::<T>(), ..Default::default() };
-        let kernels = engine.kernels(recipe)?;
+        let kernels = engine.kernels(recipe)?.named_after(&test);
         let mut carries = if looks_back {
             Carries::by_looking_back::<C>(queue, kernels.tiles(self.input.len()))?
         } else {

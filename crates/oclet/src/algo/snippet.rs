@@ -1,9 +1,11 @@
 //! OpenCL C that runs once for each element, and the data that it sees.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use crate::engine::{bytes, bytes_mut};
+use crate::kernel::BytesOf;
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, KernelArg, Layout, Result, View, ViewMut,
 };
@@ -30,6 +32,26 @@ use crate::{
 /// # oclet::Result::<()>::Ok(())
 /// ```
 ///
+/// # Complex numbers
+///
+/// A `Complex` is a `float2` or a `double2`, so **`a * b` and `a / b` work lane by lane**, and
+/// `a + 1` adds 1 to both parts. For complex arithmetic, include `<oclet/complex.h>`. It has
+/// `complex_mul`, `complex_div`, `complex_conj`, `complex_abs`, `complex_arg`, `complex_polar`,
+/// `complex_exp`, `complex_log` and `complex_sqrt`.
+///
+/// ```
+/// use oclet::algo::{self, Snippet};
+/// use oclet::{Device, Queue, vector::Float2};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let mut z = queue.upload(&[Float2::new([1.0, 2.0])])?;
+/// let square = Snippet::new("z = complex_mul(z, z)").definitions("#include <oclet/complex.h>");
+/// // SAFETY: arithmetic on floats is defined for all values.
+/// unsafe { algo::map(&queue, square.update("z", &mut z))? };
+/// assert_eq!(*queue.download(&z)?[0], [-3.0, 4.0]);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+///
 /// # Safety of the functions that run it
 ///
 /// At each position the code must have no undefined behaviour, stay within its tables, write
@@ -40,6 +62,7 @@ pub struct Snippet<'a> {
     pub(super) text: Arc<SnippetText>,
     /// One for each of the text's variables.
     pub(super) data: Vec<Data<'a>>,
+    pub(super) name: Option<Cow<'static, str>>,
 }
 
 /// All of a snippet that goes into a program.
@@ -47,6 +70,8 @@ pub struct Snippet<'a> {
 pub(super) struct SnippetText {
     pub code: String,
     pub definitions: Vec<String>,
+    /// What the definitions can include, as names and texts.
+    pub headers: Vec<(String, String)>,
     pub variables: Vec<Variable>,
 }
 
@@ -88,10 +113,28 @@ impl<'a> Snippet<'a> {
     /// A snippet with no data yet.
     pub fn new(code: impl Into<String>) -> Self {
         let text = SnippetText { code: code.into(), ..Default::default() };
-        Self { text: Arc::new(text), data: Vec::new() }
+        Self { text: Arc::new(text), data: Vec::new(), name: None }
     }
 
-    /// Adds functions or macros for the code to use.
+    /// Names the snippet in profiles and traces. The name can be any text, and costs no build.
+    ///
+    /// [`map`](super::map) is listed under this name. The other algorithms have several kernels,
+    /// which are listed as `name: kernel`.
+    pub fn name(mut self, name: impl Into<Cow<'static, str>>) -> Self {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// Offers text to `#include` in the [`definitions`](Self::definitions), under `name`.
+    ///
+    /// No file is read, so give a header on disk as `include_str!("physics.h")`.
+    pub fn header(mut self, name: &str, text: &str) -> Self {
+        Arc::make_mut(&mut self.text).headers.push((name.to_owned(), text.to_owned()));
+        self
+    }
+
+    /// Adds functions or macros for the code to use. They can `#include` the snippet's
+    /// [`header`](Self::header)s, and `<oclet/complex.h>`.
     pub fn definitions(mut self, text: &str) -> Self {
         Arc::make_mut(&mut self.text).definitions.push(text.to_owned());
         self
@@ -119,7 +162,7 @@ impl<'a> Snippet<'a> {
 
     /// Gives the code one value as `name`.
     pub fn scalar<T: Element>(self, name: &str, value: T) -> Self {
-        self.bind(name, Role::Scalar, T::LAYOUT, Data::Value(Box::new(value)))
+        self.bind(name, Role::Scalar, T::LAYOUT, Data::Value(Box::new(BytesOf(value))))
     }
 
     pub(super) fn bind(

@@ -172,6 +172,15 @@ impl<T: Element> AsArgument for T {
     }
 }
 
+/// A value for a parameter whose C type was generated from `T`, so that only its size is checked.
+pub(crate) struct BytesOf<T>(pub T);
+
+impl<T: Element> AsArgument for BytesOf<T> {
+    fn as_argument(&self) -> Argument<'_> {
+        Argument { offer: Offer::Value(Data::Bytes(size_of::<T>())), ..self.0.as_argument() }
+    }
+}
+
 /// Marks the arguments that are arrays to read.
 pub trait ReadArray: AsArgument {}
 

@@ -16,6 +16,7 @@ mod suggestion;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
+pub(crate) use argument::BytesOf;
 pub use argument::{KernelArg, Local, Null, ReadOnly, Untyped};
 pub use arguments::KernelArgs;
 use geometry::GroupLimits;

@@ -1,5 +1,6 @@
 //! Collects the times of a queue's commands, for its profile and for the trace.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -15,6 +16,31 @@ use crate::{Result, sys};
 const BATCH: usize = 256;
 /// Memory is bounded by making the host wait when it is this many commands ahead.
 const MOST_PENDING: usize = 64 * BATCH;
+
+thread_local! {
+    /// What this thread's launches are called at present, in place of their kernel's name.
+    static ALIAS: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+impl Timeline {
+    /// Runs `launch`, and records the kernels that it launches under the name that `alias` gives.
+    ///
+    /// So the name can be any text, and one built kernel can have many.
+    pub(crate) fn with_alias<T>(
+        &self,
+        alias: impl FnOnce() -> String,
+        launch: impl FnOnce() -> T,
+    ) -> T {
+        struct Restore(Option<String>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                ALIAS.set(self.0.take());
+            }
+        }
+        let _outer = self.is_timed().then(|| Restore(ALIAS.replace(Some(alias()))));
+        launch()
+    }
+}
 
 pub(crate) struct Recorder {
     /// Whether the user asked for profiling. If not, the queue is only being traced.
@@ -68,6 +94,8 @@ impl Recorder {
         may_block: bool,
     ) {
         let Command { name, kind, bytes } = command;
+        let alias = ALIAS.try_with(|alias| alias.borrow().clone()).ok().flatten();
+        let name = alias.as_deref().filter(|_| kind == CommandKind::Kernel).unwrap_or(name);
         let mut log = lock(&self.log);
         let known = log.totals(kind).get_key_value(name).map(|(name, _)| name.clone());
         let name = known.unwrap_or_else(|| name.into());

@@ -11,6 +11,10 @@ pub use layout::{Field, Layout, Scalar, StructLayout};
 ///
 /// Numbers, the types in [`vector`] and arrays of elements implement it. Derive it for structs.
 ///
+/// With the features `half` and `num-complex`, so do `f16` and `Complex`. In OpenCL C a `Complex` is
+/// a `float2` or a `double2`, so `a * b` multiplies lane by lane. Any program can
+/// `#include <oclet/complex.h>` for [complex arithmetic](crate::algo::Snippet#complex-numbers).
+///
 /// # Safety
 ///
 /// The type has no padding, pointers or interior mutability, every bit pattern is a valid value,

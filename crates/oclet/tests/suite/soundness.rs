@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 use std::{mem, thread};
 
-use oclet::ErrorKind::{Build, CommandFailed, InvalidInput, Unsupported};
+use oclet::ErrorKind::{CommandFailed, InvalidInput, Unsupported};
 use oclet::algo::{self, Predicate};
 use oclet::image::Rgba;
 use oclet::{
@@ -53,18 +53,18 @@ fn a_struct_named_like_a_macro_of_the_kernels_keeps_its_size() -> Result<()> {
 }
 
 #[test]
-fn a_field_that_c_takes_for_a_keyword_is_refused() -> Result<()> {
+fn a_field_that_c_takes_for_a_keyword_is_moved_with_the_others() -> Result<()> {
     // To C, `long volatile;` declares nothing.
-    #[derive(Clone, Copy, Element)]
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
     #[repr(C)]
     struct Price {
         steady: i64,
         volatile: i64,
     }
-    let queue = queue();
-    let (input, mut output) = (queue.zeros::<Price>(2)?, queue.zeros(2)?);
-    let outcome = algo::gather_valid(&queue, &input, &queue.upload(&[1u32, 0])?, &mut output);
-    refused(outcome, Build, &["volatile"]);
+    let (queue, prices) = (queue(), [1, 3].map(|n| Price { steady: n, volatile: n + 1 }));
+    let (input, mut output) = (queue.upload(&prices)?, queue.zeros(2)?);
+    algo::gather_valid(&queue, &input, &queue.upload(&[1u32, 0])?, &mut output)?;
+    assert_eq!(queue.download(&output)?, [prices[1], prices[0]]);
     Ok(())
 }
 

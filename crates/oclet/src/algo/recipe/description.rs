@@ -10,7 +10,7 @@ use crate::engine::c_types::{self, check_precision};
 use crate::{Device, Error, ErrorKind, Layout, Result};
 
 /// The largest element that kernels hold in registers and local memory.
-const LARGEST_ELEMENT: usize = 256;
+pub(in crate::algo) const LARGEST_ELEMENT: usize = 256;
 
 /// The kernels of one algorithm. The name is unique.
 #[derive(Debug)]
@@ -131,12 +131,27 @@ impl Recipe {
             );
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
+        self.check_headers()?;
         self.check_names()
+    }
+
+    /// The user's headers, as names and texts.
+    pub(super) fn headers(&self) -> impl Iterator<Item = &(String, String)> {
+        self.snippet.headers.iter().chain(self.operator.iter().flat_map(|text| &text.headers))
+    }
+
+    fn check_headers(&self) -> Result<()> {
+        let has_rival = |(name, text): &&(String, String)| {
+            self.headers().any(|(other, other_text)| other == name && other_text != text)
+        };
+        let Some((name, _)) = self.headers().find(has_rival) else { return Ok(()) };
+        Err(Error::invalid(format!("two different headers are called {name:?}; rename one")))
     }
 
     fn check_names(&self) -> Result<()> {
         let variables = &self.snippet.variables;
-        let texts = || self.snippet.definitions.iter().chain([&self.snippet.code]);
+        let headers = || self.headers().map(|(_, text)| text);
+        let texts = || self.snippet.definitions.iter().chain([&self.snippet.code]).chain(headers());
         let is_gap = |letter: char| letter != '_' && !letter.is_alphanumeric();
         let is_used = |name| texts().any(|text| text.split(is_gap).any(|word| word == name));
         for (index, Variable { name, role, .. }) in variables.iter().enumerate() {

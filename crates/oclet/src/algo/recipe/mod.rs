@@ -5,11 +5,13 @@ mod description;
 mod shape;
 mod source;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-pub(super) use description::{Family, Form, LocalUse, Recipe};
+pub(super) use description::{Family, Form, LARGEST_ELEMENT, LocalUse, Recipe};
 use shape::Shape;
 
+use super::Snippet;
 use super::tuning::{Tiling, Tuning};
 use crate::engine::{Arguments, Built, Description, Draft, Engine, Target};
 use crate::{Queue, Result};
@@ -20,6 +22,8 @@ pub(super) struct Kernels {
     built: Arc<Built<Shape>>,
     tiling: Tiling,
     compute_units: usize,
+    /// The name of the snippet, for profiles and traces.
+    alias: Option<Cow<'static, str>>,
 }
 
 /// An array cut into consecutive runs, one for each work-group.
@@ -52,11 +56,16 @@ impl Engine<'_> {
     /// Builds the recipe, unless the context has it already.
     pub(super) fn kernels(&self, recipe: Recipe) -> Result<Kernels> {
         let (tiling, compute_units) = (recipe.tiling, self.compute_units());
-        Ok(Kernels { built: self.program(&recipe)?, tiling, compute_units })
+        Ok(Kernels { built: self.program(&recipe)?, tiling, compute_units, alias: None })
     }
 }
 
 impl Kernels {
+    /// Makes the launches appear under the snippet's name, if it has one.
+    pub(super) fn named_after(self, snippet: &Snippet) -> Self {
+        Self { alias: snippet.name.clone(), ..self }
+    }
+
     fn shape(&self) -> Shape {
         self.built.fit
     }
@@ -90,6 +99,13 @@ impl Kernels {
         arguments: Arguments,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.built.launch(queue, name, [groups], arguments) }
+        let launch = || unsafe { self.built.launch(queue, name, [groups], arguments) };
+        match &self.alias {
+            None => launch(),
+            Some(alias) if name == "map" => {
+                queue.timeline().with_alias(|| alias.to_string(), launch)
+            }
+            Some(alias) => queue.timeline().with_alias(|| format!("{alias}: {name}"), launch),
+        }
     }
 }

@@ -4,12 +4,12 @@
 //! it is a source of its own, so that the compiler's messages point into it.
 
 use super::{Form, Recipe, Shape};
-use crate::ProgramBuilder;
 use crate::algo::Path;
 use crate::algo::operator::OperatorText;
 use crate::algo::snippet::{Role, Variable};
 use crate::engine::c_types::{self, Declarations, OPTIONAL_SCALARS};
 use crate::engine::{INLINE, Target};
+use crate::{Layout, ProgramBuilder, Scalar};
 
 macro_rules! blocks {
     ($($name:literal),* $(,)?) => {
@@ -51,6 +51,8 @@ pub(super) fn assemble(recipe: &Recipe, target: &Target, shape: Shape) -> Progra
         builder = add_operator(builder, operator, &mut types);
     }
     builder = add_snippet(builder, recipe, path, &mut types);
+
+    builder = recipe.headers().fold(builder, |builder, (name, text)| builder.header(name, text));
 
     let family = recipe.family;
     let kernels = if path == Path::Cpu { family.cpu } else { family.gpu };
@@ -125,15 +127,28 @@ fn add_snippet(
             Role::Output | Role::Update => format!(", {space} {c_type} *oclet_{slot}"),
         };
         if role.is_written() {
-            let start = if *role == Role::Update { format!("*oclet_{slot}") } else { "{0}".into() };
+            let start = match (role, layout) {
+                (Role::Update, _) => format!("*oclet_{slot}"),
+                (_, Layout::Scalar(scalar)) if *scalar != Scalar::F16 => "0".to_owned(),
+                // No one initialiser is right for vectors and for structs that start with one.
+                _ => {
+                    let members = format!("uchar bytes[{}]; {c_type} value;", layout.size());
+                    loads +=
+                        &format!("const union {{ {members} }} oclet_zero_{slot} = {{{{0}}}}; ");
+                    format!("oclet_zero_{slot}.value")
+                }
+            };
             loads += &format!("{c_type} {name} = {start}; ");
             stores += &format!("*oclet_{slot} = {name}; ");
         }
     }
     let (result, opening, closing) = match recipe.form {
-        Form::Statements => {
-            ("void".to_owned(), "do {".to_owned(), format!("; }} while (0); {stores}"))
-        }
+        // A plain `return` would skip the stores.
+        Form::Statements => (
+            "void".to_owned(),
+            "do {\n#define return goto oclet_end_of_snippet".to_owned(),
+            format!("#undef return\n; }} while (0); oclet_end_of_snippet:; {stores}"),
+        ),
         Form::Condition => ("uint".to_owned(), "return (bool)(".to_owned(), ");".to_owned()),
         Form::Value(layout) => {
             let result = types.name(layout);

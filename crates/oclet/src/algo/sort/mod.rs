@@ -13,7 +13,8 @@ use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
 };
 
-/// Sorts the keys in ascending order. Floats are ordered as by [`f32::total_cmp`].
+/// Sorts the keys in ascending order. Floats are ordered as by [`f32::total_cmp`], so a NaN
+/// comes first if its sign bit is set, and last otherwise.
 ///
 /// It takes scratch memory for one copy of the keys, and a few percent more.
 ///

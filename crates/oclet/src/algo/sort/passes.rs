@@ -180,8 +180,7 @@ impl Sort<'_, '_> {
             fixed: DIGITS * (size_of::<C>() + spare_tables * 4),
         };
         let mut scatter = match &self.values {
-            None => recipe(&SCATTER, engine.tiling(Task::SortKeys, self.keys.len())?)
-                .define("DISTRUSTS_HOPE", cfg!(test)),
+            None => recipe(&SCATTER, engine.tiling(Task::SortKeys, self.keys.len())?),
             Some(values) => {
                 let is_staged = values.size <= LARGEST_STAGED;
                 let staged_size = if is_staged { values.size } else { 0 };
@@ -193,6 +192,10 @@ impl Sort<'_, '_> {
             }
         };
         scatter.local_use = local_use;
+        #[cfg(test)]
+        for &(name, value) in tests::FAULTS.get() {
+            scatter = scatter.define(name, value);
+        }
         if engine.path == Path::Cpu {
             scatter = scatter.define("BATCH", self.batch(engine));
         }
@@ -207,24 +210,55 @@ impl Sort<'_, '_> {
     }
 }
 
+/// No GPU has been seen to rank keys unstably, so these tests bring that about.
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
+
     use super::*;
     use crate::{Device, algo};
 
-    /// No GPU has been seen to need `rank_again`, so unit tests are built to take it for each tile.
-    #[test]
-    #[ignore = "needs an NVIDIA GPU"]
-    fn tiles_that_are_ranked_again_come_out_sorted() {
+    /// Macros for sort_scatter.cl.
+    type Faults = &'static [(&'static str, bool)];
+
+    thread_local!(pub(super) static FAULTS: Cell<Faults> = const { Cell::new(&[]) });
+
+    /// Sorts random keys on the NVIDIA path. Returns the outcome, and the keys in their true order.
+    fn sort_with(faults: Faults, len: usize, mask: u32) -> (Vec<u32>, Vec<u32>) {
         let queue = Queue::new(&Device::best().unwrap()).unwrap();
         Path::Nvidia.force(&queue).unwrap();
         let mut random = fastrand::Rng::with_seed(1);
+        let mut keys: Vec<u32> = (0..len).map(|_| random.u32(..) & mask).collect();
+        let mut buffer = queue.upload(&keys).unwrap();
+        FAULTS.set(faults);
+        algo::sort(&queue, &mut buffer).unwrap();
+        FAULTS.set(&[]);
+        keys.sort_unstable();
+        (queue.download(&buffer).unwrap(), keys)
+    }
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn tiles_that_are_ranked_again_come_out_sorted() {
         for (len, mask) in [(77, !0), (1_000_003, !0), (1_000_003, 0xff00_0301)] {
-            let mut keys: Vec<u32> = (0..len).map(|_| random.u32(..) & mask).collect();
-            let mut buffer = queue.upload(&keys).unwrap();
-            algo::sort(&queue, &mut buffer).unwrap();
-            keys.sort_unstable();
-            assert!(queue.download(&buffer).unwrap() == keys, "{len} keys of {mask:#x}");
+            let (got, wanted) = sort_with(&[("TEST_RANKS_AGAIN", true)], len, mask);
+            assert!(got == wanted, "{len} keys of {mask:#x}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn one_swapped_pair_in_a_tile_is_detected_and_put_right() {
+        // Under a narrower mask, it is a swap in an earlier pass that shows in the end.
+        for mask in [!0, 0xff_ffff, 0xffff] {
+            let unchecked = &[("TEST_SWAPS_KEYS", true), ("TEST_RANKS_AGAIN", false)];
+            let (mut got, wanted) = sort_with(unchecked, 1_000_003, mask);
+            assert!(got != wanted, "the swaps must do harm, with keys of {mask:#x}");
+            got.sort_unstable();
+            assert!(got == wanted, "the swaps must lose no key of {mask:#x}");
+
+            let (got, wanted) = sort_with(&[("TEST_SWAPS_KEYS", true)], 1_000_003, mask);
+            assert!(got == wanted, "a swap of keys of {mask:#x} went unnoticed");
         }
     }
 }

@@ -5,12 +5,18 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::scan::{self, Directive, HeaderName, Scan};
 use super::unit::Unit;
 use super::{Input, Inputs, MAX_SIZE, split_word};
 use crate::error::{Error, ErrorKind, Result};
+
+/// The headers that every program can include, unless it has its own of that name.
+static BUILT_IN: LazyLock<[Input; 1]> = LazyLock::new(|| {
+    let text = Some(include_bytes!("complex.h").as_slice().into());
+    [Input { path: "oclet/complex.h".into(), text }]
+});
 
 pub(super) struct File {
     /// Its number in the unit.
@@ -61,14 +67,21 @@ impl<'a> Files<'a> {
         let by_folder =
             || in_folders.iter().find_map(|path| in_memory(path).or_else(|| on_disk(path.clone())));
         // Embedded headers are named by their paths, so a bare name is their last resort.
-        match self.inputs.embedded {
+        let own = match self.inputs.embedded {
             true => beside.or_else(by_folder).or_else(by_name),
             false => beside.or_else(by_name).or_else(by_folder),
-        }
+        };
+        own.or_else(|| BUILT_IN.iter().find(|header| header.path == name.path).cloned())
     }
 
     /// Says where a header was looked for.
     pub(super) fn not_found(&self, name: &HeaderName, includer: &File) -> String {
+        if self.inputs.embedded && self.inputs.include_dirs.is_empty() {
+            let name = name.path.display();
+            return format!(
+                "cannot find header '{name}'; no file is read here, so give it as a `header`"
+            );
+        }
         let beside = (includer.on_disk && name.quoted)
             .then(|| format!("beside {}", includer.path.display()));
         let folders = self.inputs.include_dirs.iter().map(|dir| format!("in {}", dir.display()));

@@ -1,5 +1,6 @@
 //! The algorithms, on every path that the device can run.
 
+mod complex;
 mod compound;
 mod histogram;
 mod indexed;
@@ -9,6 +10,7 @@ mod random;
 mod reduce;
 mod scan;
 mod select;
+mod snippets;
 mod sort;
 mod stress;
 

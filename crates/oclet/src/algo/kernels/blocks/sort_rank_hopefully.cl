@@ -56,6 +56,23 @@ INLINE bool finds_disorder(uint shift, local sort_space *space) {
     return disorder;
 }
 
+#ifdef TEST_SWAPS_KEYS
+// Does to one pair of neighbours with equal digits what unstable ranking would. The tiles take
+// turns at the places where the check's shares begin and end, and at others.
+INLINE void swap_two_keys(uint count, uint shift, local sort_space *space) {
+    uint turn = (GROUP_ID + shift / DIGIT_BITS) % 4, anywhere = 1 + GROUP_ID * 997 % (TILE - 1);
+    uint place = turn == 0 ? 1 : turn == 1 ? GROUP : turn == 2 ? TILE - 1 : anywhere;
+    if (ITEM == 0 && place < count) {
+        key_t left = space->staged.keys[place - 1], right = space->staged.keys[place];
+        if (digit_of(left, shift) == digit_of(right, shift)) {
+            space->staged.keys[place - 1] = right;
+            space->staged.keys[place] = left;
+        }
+    }
+    SYNC_GROUP();
+}
+#endif
+
 // Ranks a tile that failed the check exactly. `first_place` is that of the work-item's digit.
 INLINE void rank_again(global const key_t *tile, uint count, uint first_place, uint shift,
                        local sort_space *space ORDER_PARAMETERS) {

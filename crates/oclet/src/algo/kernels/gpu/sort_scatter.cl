@@ -141,6 +141,9 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
 #ifdef HOPEFUL
         rank_tile_hopefully(keys, count, shift, &space);
         SYNC_GROUP();
+#ifdef TEST_SWAPS_KEYS
+        swap_two_keys(count, shift, &space);
+#endif
         bool disorder = finds_disorder(shift, &space);
 #else
         rank_tile(keys, places, shift, &space);
@@ -156,7 +159,11 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
             place += digit_count[d];
         }
 #ifdef HOPEFUL
-        if (any_in_group(disorder) || DISTRUSTS_HOPE)
+        bool ranks_again = any_in_group(disorder);
+#ifdef TEST_RANKS_AGAIN
+        ranks_again = TEST_RANKS_AGAIN;
+#endif
+        if (ranks_again)
             rank_again(keys_in + start, count, first_place, shift, &space ORDER_ARGUMENTS);
 #else
         SYNC_GROUP();
