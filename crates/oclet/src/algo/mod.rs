@@ -18,7 +18,7 @@
 
 mod number;
 mod operator;
-mod snippet;
+pub(crate) mod snippet;
 mod tuning;
 mod words;
 

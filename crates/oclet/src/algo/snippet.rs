@@ -59,15 +59,15 @@ use crate::{
 #[must_use]
 pub struct Snippet<'a> {
     /// Shared with the recipe, which saves a copy on every call.
-    pub(super) text: Arc<SnippetText>,
+    pub(crate) text: Arc<SnippetText>,
     /// One for each of the text's variables.
-    pub(super) data: Vec<Data<'a>>,
-    pub(super) name: Option<Cow<'static, str>>,
+    pub(crate) data: Vec<Data<'a>>,
+    pub(crate) name: Option<Cow<'static, str>>,
 }
 
 /// All of a snippet that goes into a program.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct SnippetText {
+pub(crate) struct SnippetText {
     pub code: String,
     pub definitions: Vec<String>,
     /// What the definitions can include, as names and texts.
@@ -76,14 +76,14 @@ pub(super) struct SnippetText {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Variable {
+pub(crate) struct Variable {
     pub name: String,
     pub role: Role,
     pub layout: &'static Layout,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Input,
     Output,
     Update,
@@ -93,7 +93,7 @@ pub(super) enum Role {
 
 impl Role {
     /// Whether the code sees the array one element at a time.
-    pub(super) fn is_elementwise(self) -> bool {
+    pub(crate) fn is_elementwise(self) -> bool {
         self == Self::Input || self.is_written()
     }
 
@@ -103,7 +103,7 @@ impl Role {
 }
 
 /// What a variable is bound to. Arrays are kept as bytes, whatever their elements.
-pub(super) enum Data<'a> {
+pub(crate) enum Data<'a> {
     Reads(View<'a, u8>),
     Writes(ViewMut<'a, u8>),
     Value(Box<dyn KernelArg + Send + Sync>),

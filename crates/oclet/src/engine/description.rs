@@ -23,6 +23,9 @@ pub(crate) trait Description: Clone + Eq + Hash + Send + Sync + 'static {
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
     pub device: &'a Device,
+    /// A program is built for all of these.
+    #[cfg_attr(not(feature = "array"), expect(dead_code))]
+    pub context_devices: &'a [Device],
     pub path: Path,
     /// The most work-items in a group.
     pub largest_group: usize,
@@ -59,6 +62,10 @@ impl Target<'_> {
 
     /// Adds prelude.cl and the macros that it lists. Users' code goes before it, out of their reach.
     pub(crate) fn prelude(&self, builder: ProgramBuilder, group: [usize; 3]) -> ProgramBuilder {
+        builder.source("<prelude>", self.prelude_text(group))
+    }
+
+    pub(crate) fn prelude_text(&self, group: [usize; 3]) -> String {
         let flag = |path| usize::from(self.path == path).to_string();
         let macros = [
             ("INLINE", INLINE.to_owned()),
@@ -70,7 +77,7 @@ impl Target<'_> {
             ("CPU", flag(Path::Cpu)),
         ];
         let text = macros.map(|(name, value)| format!("#undef {name}\n#define {name} {value}\n"));
-        builder.source("<target>", text.concat()).source("<prelude.cl>", include_str!("prelude.cl"))
+        text.concat() + "\n" + include_str!("prelude.cl")
     }
 }
 

@@ -60,7 +60,8 @@ impl<'q> Engine<'q> {
     pub(crate) fn target(&self) -> Target<'q> {
         let Hardware { largest_group, local_bytes, is_oclgrind, .. } = *self.hardware;
         let (device, path) = (self.queue.device(), self.path);
-        Target { device, path, largest_group, local_bytes, is_oclgrind }
+        let context_devices = self.queue.context().devices();
+        Target { device, context_devices, path, largest_group, local_bytes, is_oclgrind }
     }
 
     /// Builds the program, unless the context still has it.

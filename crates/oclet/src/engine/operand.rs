@@ -4,7 +4,7 @@
 //! within an operand's shape, and follows its strides, stays within the allocation.
 
 use super::{Arguments, Axes, ElementType, Geometry};
-use crate::{AsView, AsViewMut, Error, Result, View, ViewMut};
+use crate::{AsView, AsViewMut, Error, Queue, Result, View, ViewMut};
 
 /// A strided array to read.
 #[derive(Clone, Copy, Debug)]
@@ -78,10 +78,23 @@ impl<'a> Operand<'a> {
         self.bytes.offset() + self.geometry.start * self.element.size()
     }
 
-    /// Whether the memory is that of `other`, or a part of the same allocation.
-    pub(crate) fn shares_allocation(&self, other: &Self) -> bool {
-        let address = |operand: &Self| operand.bytes.span.allocation.map(std::ptr::from_ref);
-        address(self) == address(other)
+    /// A number that stands for the allocation, and the [offset](Self::byte_offset) in it.
+    pub(crate) fn address(&self) -> (usize, usize) {
+        let allocation = self.bytes.span.allocation.map_or(0, |own| std::ptr::from_ref(own).addr());
+        (allocation, self.byte_offset())
+    }
+
+    /// Whether both are the same elements in the same order.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let place =
+            |own: &Self| (own.address(), own.element, own.geometry.shape, own.geometry.strides);
+        place(self) == place(other)
+    }
+
+    /// Refuses memory of another context.
+    pub(crate) fn check_context(&self, queue: &Queue) -> Result<()> {
+        let allocation = self.bytes.span.allocation;
+        allocation.map_or(Ok(()), |allocation| queue.check_context(&allocation.core, "the array"))
     }
 
     /// Whether a kernel may read the memory in accesses of `bytes`, a power of two, starting from

@@ -65,6 +65,17 @@ pub(super) enum Value<'a> {
 }
 
 impl<'a> Argument<'a> {
+    #[cfg(feature = "array")]
+    pub(crate) fn reading<T: Element>(view: View<'a, T>) -> Self {
+        Self::array(view, Intent::Read)
+    }
+
+    /// The caller has the only access to the view.
+    #[cfg(feature = "array")]
+    pub(crate) fn writing<T: Element>(view: View<'a, T>) -> Self {
+        Self::array(view, Intent::Write)
+    }
+
     #[inline]
     fn array<T: Element>(view: View<'a, T>, intent: Intent) -> Self {
         Self { offer: Offer::Array(Data::Typed(T::LAYOUT), intent), value: Value::Array(view.span) }

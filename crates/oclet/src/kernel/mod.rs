@@ -17,6 +17,8 @@ use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use argument::BytesOf;
+#[cfg(feature = "array")]
+pub(crate) use argument::{Argument, AsArgument, ReadArray};
 pub use argument::{KernelArg, Local, Null, ReadOnly, Untyped};
 pub use arguments::KernelArgs;
 use geometry::GroupLimits;

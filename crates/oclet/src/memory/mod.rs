@@ -45,3 +45,5 @@ pub use rect::Rect;
 pub use sampler::{Addressing, Coordinates, Filter, Sampler};
 pub use svm::{Grain, Svm};
 pub use view::{AsView, AsViewMut, Base, View, ViewMut};
+#[cfg(feature = "array")]
+pub(crate) use view::{Sealed, SealedMut};
