@@ -1,5 +1,6 @@
 //! Fuses an expression into a kernel of another module.
 
+use super::expr::{Function, Op};
 use super::kernels::{Form, Job, feed_source};
 use super::reindex::check_axis;
 use super::{Expr, Value, plan};
@@ -47,6 +48,32 @@ impl<'a> Feed<'a> {
     /// Adds what `FEED_PARAMETERS` declares.
     pub(crate) fn add_to<'b>(&'b self, arguments: Arguments<'b>) -> Arguments<'b> {
         self.job.inputs(self.job.divisors(arguments, &self.job.lens))
+    }
+}
+
+impl<T: Value> Expr<'_, T> {
+    /// Whether a kernel can hold a copy of it for each of some dozens of elements, and still
+    /// compile quickly.
+    pub(crate) fn is_cheap(&self) -> bool {
+        let mut nodes = Vec::from_iter(self.term.node());
+        let (mut visited, mut cost) = (0, 0);
+        while let Some(&node) = nodes.get(visited).filter(|_| cost <= 50) {
+            visited += 1;
+            cost += match node.op {
+                Op::Apply(Function::Slow(_)) | Op::Snippet(_) => 12,
+                _ => 1,
+            };
+            // What these read is computed by other kernels.
+            if matches!(node.op, Op::Reshape | Op::Reduce { .. } | Op::RunningSum { .. }) {
+                continue;
+            }
+            for input in &node.inputs {
+                if !nodes.iter().any(|known| std::sync::Arc::ptr_eq(known, input)) {
+                    nodes.push(input);
+                }
+            }
+        }
+        cost <= 50
     }
 }
 
