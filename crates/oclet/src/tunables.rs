@@ -5,6 +5,8 @@ use crate::tune::{BuiltIn, Family};
 const MODULES: &[&[&Family]] = &[
     // One line for each module.
     crate::algo::TUNABLE,
+    #[cfg(feature = "array")]
+    crate::fft::TUNABLE,
 ];
 
 impl BuiltIn {
