@@ -6,6 +6,8 @@ const MODULES: &[&[&Family]] = &[
     // One line for each module.
     crate::algo::TUNABLE,
     #[cfg(feature = "array")]
+    crate::array::TUNABLE,
+    #[cfg(feature = "array")]
     crate::fft::TUNABLE,
 ];
 

@@ -47,12 +47,12 @@ mod expr;
 
 mod kernels;
 mod plan;
-mod settings;
 
 mod evaluate;
 mod feed;
 mod joining;
 mod making;
+mod tuning;
 
 pub use evaluate::{Evaluate, EvaluateTogether};
 pub use expr::{Border, Elementwise, Expr, Indexing, IntoExpr, Reduction, Reductions, SnippetExpr};
@@ -63,6 +63,7 @@ pub use num_complex::Complex;
 pub use owned::Array;
 pub(crate) use reindex::{check_axis, common_shape};
 pub use slicing::{NewAxis, SliceItem};
+pub(crate) use tuning::TUNABLE;
 pub use value::{Bits, CastTo, Float, Inexact, Integer, Magnitude, Numeric, Real, Times, Value};
 pub use view::{ArrayView, ArrayViewMut};
 

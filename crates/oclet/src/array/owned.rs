@@ -8,6 +8,7 @@ use super::{ArrayView, ArrayViewMut, SliceItem, Value};
 use crate::engine::Axes;
 use crate::kernel::{Argument, AsArgument, ReadArray};
 use crate::memory::{Sealed, SealedMut};
+use crate::tune::Restore;
 use crate::{AsView, AsViewMut, Buffer, Queue, Result, ResultExt, View, ViewMut};
 
 /// An array of 0 to 8 axes in device memory, in row-major order: the last axis varies fastest.
@@ -109,5 +110,17 @@ impl<T: Value> ReadArray for &Array<T> {}
 impl<T: Value> fmt::Debug for Array<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Array<{}>({:?})", T::TYPE, self.shape)
+    }
+}
+
+impl<T: Value> Restore for Array<T> {
+    type Saved = <Buffer<T::Stored> as Restore>::Saved;
+
+    fn save(&self, queue: &Queue) -> Result<Self::Saved> {
+        self.buffer.save(queue)
+    }
+
+    fn restore(&mut self, queue: &Queue, saved: &Self::Saved) -> Result<()> {
+        self.buffer.restore(queue, saved)
     }
 }

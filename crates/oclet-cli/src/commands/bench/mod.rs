@@ -1,7 +1,11 @@
 //! `oclet bench`.
 
+mod arrays;
+mod layouts;
+mod noise;
 mod operations;
 mod reference;
+mod suite;
 mod timing;
 
 use clap::ValueEnum;
@@ -13,6 +17,7 @@ use crate::failure::{Failure, Outcome};
 use crate::options::DeviceOption;
 use crate::output::{self, text};
 use operations::{Bench, Measurement, Operation};
+use suite::{Size, Suite};
 
 /// Positions are the values of `sort_pairs`, and have 32 bits.
 const MAX_LEN: u64 = 1 << 32;
@@ -24,6 +29,15 @@ pub struct Args {
     /// The number of 4-byte elements [default: 16777216, or fewer on a small device]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_LEN))]
     len: Option<u64>,
+    /// Time a suite of cases with shapes of their own, in place of the operations
+    #[arg(long, conflicts_with_all = ["len", "operations"])]
+    suite: Option<Suite>,
+    /// Only the suite's cases with this text in their names; can be repeated
+    #[arg(long = "case", value_name = "TEXT", requires = "suite")]
+    cases: Vec<String>,
+    /// How large the suite's cases are [default: large on a GPU with 12 GiB, else medium]
+    #[arg(long, requires = "suite")]
+    size: Option<Size>,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -34,6 +48,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let device = args.device.device()?;
+    if let Some(suite) = args.suite {
+        return suite::run(&device, suite, args.size, &args.cases, args.json);
+    }
     let len = args.len.map_or_else(|| default_len(&device), Ok)?;
     let len = usize::try_from(len).map_err(Failure::usage)?;
     let operations = match args.operations.as_slice() {
@@ -53,20 +70,28 @@ pub fn run(args: Args) -> Outcome {
 
     if args.json {
         let results: Vec<_> = results.iter().map(|result| to_json(result, len)).collect();
-        output::json(&json!({
-            "device": name,
-            "version": env!("CARGO_PKG_VERSION"),
-            "path": path.to_string(),
-            "results": results,
-        }))?;
+        output::json(&report(&name, path, results))?;
     } else {
         let rows: Vec<_> = results.iter().map(|result| to_row(result, len)).collect();
         output::table(["OP", "MEDIAN", "RATE", "RESULT"], &rows)?;
     }
     let wrong = results.iter().filter(|(_, measurement)| !measurement.verified);
-    match wrong.map(|(operation, _)| operation.to_string()).collect::<Vec<_>>().as_slice() {
+    verdict(&name, &wrong.map(|(operation, _)| operation.to_string()).collect::<Vec<_>>())
+}
+
+fn report(device: &str, path: Path, results: Vec<Value>) -> Value {
+    json!({
+        "device": device,
+        "version": env!("CARGO_PKG_VERSION"),
+        "path": path.to_string(),
+        "results": results,
+    })
+}
+
+fn verdict(device: &str, wrong: &[String]) -> Outcome {
+    match wrong {
         [] => Ok(()),
-        names => Err(Failure::new(format!("{name} gave wrong results in {}", names.join(", ")))),
+        names => Err(Failure::new(format!("{device} gave wrong results in {}", names.join(", ")))),
     }
 }
 

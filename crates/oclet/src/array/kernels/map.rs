@@ -9,6 +9,7 @@ use super::job::{Job, Stream};
 use super::program::{ExprProgram, Walk};
 use super::source::Block;
 use crate::Result;
+use crate::array::tuning::{MAP, TRANSPOSE};
 use crate::engine::{Arguments, Axes};
 
 /// The fewest positions that are worth a work-item on a CPU.
@@ -32,16 +33,16 @@ impl Launcher<'_> {
     }
 
     fn map_blocks(&self, mut job: Job) -> Result<()> {
-        let (pack_axis, settings) = (job.lens.len() - 1, self.settings(&job));
+        let pack_axis = job.lens.len() - 1;
         let pack = job.choose_pack(pack_axis, job.most_items(), self.is_cpu());
+        let [group, item_bytes] = MAP.values(&self.engine, usize::from(pack == 1))?;
         let row_axis = row_axis(&job, pack);
         let rows = match self.is_cpu() && pack > 1 {
             true => 1,
-            false => job.choose_rows(row_axis, pack, settings.map_bytes),
+            false => job.choose_rows(row_axis, pack, item_bytes),
         };
         let block = Block { rows, pack, row_axes: 1 << row_axis, pack_axis };
-        let program =
-            ExprProgram { form: job.form(), block, walk: Walk::Map, group: settings.map_group };
+        let program = ExprProgram { form: job.form(), block, walk: Walk::Map, group };
         let built = self.engine.program(&program)?;
 
         // Neighbouring work-items must touch neighbouring memory, so rows with few blocks after
@@ -65,8 +66,8 @@ impl Launcher<'_> {
     }
 
     fn map_tiles(&self, mut job: Job, other_axis: usize) -> Result<()> {
-        let (last_axis, settings, target) =
-            (job.lens.len() - 1, self.settings(&job), self.engine.target());
+        let (last_axis, target) = (job.lens.len() - 1, self.engine.target());
+        let [group, items] = TRANSPOSE.values(&self.engine, 0)?;
         let staged = job
             .streams
             .iter_mut()
@@ -78,12 +79,8 @@ impl Launcher<'_> {
         }
         // A tile takes up to half as much again for its padding.
         let room = power_below(target.local_bytes * 5 / 8 / staged_bytes);
-        let group = settings.tile_group.min(power_below(target.largest_group)).min(room);
-        let items = if self.is_cpu() {
-            settings.tile_items
-        } else {
-            settings.tile_items.min(job.most_items().max(4))
-        };
+        let group = group.min(power_below(target.largest_group)).min(room);
+        let items = if self.is_cpu() { items } else { items.min(job.most_items().max(4)) };
         let bits = (group * items).min(room).ilog2();
         let needed = |axis: usize| job.lens[axis].next_power_of_two().ilog2();
         let other_bits =

@@ -24,7 +24,6 @@ use program::Fit;
 pub(super) use program::Pieces;
 pub(super) use source::{Parameter, feed_source, undefine};
 
-use super::settings::Settings;
 use crate::engine::{Arguments, Built, Engine, Path};
 use crate::{Queue, Result};
 
@@ -75,10 +74,6 @@ impl<'q> Launcher<'q> {
 
     fn is_cpu(&self) -> bool {
         self.engine.path == Path::Cpu
-    }
-
-    fn settings(&self, _job: &Job) -> Settings {
-        Settings::of(self.engine.path)
     }
 
     /// # Safety

@@ -14,6 +14,7 @@ use super::function::total_size;
 use super::job::{Job, Strides};
 use super::program::{ExprProgram, Fit, Walk};
 use super::source::Block;
+use crate::array::tuning::REDUCE;
 use crate::engine::{Arguments, Axes, Built};
 use crate::{Buffer, Result};
 
@@ -46,9 +47,10 @@ impl Launcher<'_> {
     /// Reduces over the axes whose bits are set.
     pub(in crate::array) fn reduce(&self, mut job: Job, axes: u8) -> Result<()> {
         let (kept, is_across) = arrange(&mut job, axes, self.is_cpu());
-        let (settings, rank, size) = (self.settings(&job), job.lens.len(), totals_size(&job.steps));
+        let [group, item_bytes, waves] = REDUCE.values(&self.engine, usize::from(!is_across))?;
+        let (rank, size) = (job.lens.len(), totals_size(&job.steps));
         let room = MOST_TOTAL_BYTES.min(self.engine.target().local_bytes * 3 / 4) / size;
-        let group = settings.reduce_group.min(power_below(room));
+        let group = group.min(power_below(room));
 
         let pack_axis = if is_across { kept - 1 } else { rank - 1 };
         let mut most_pack = job.most_items();
@@ -60,8 +62,8 @@ impl Launcher<'_> {
         let packets = |axis: usize| job.lens[axis] / if axis == pack_axis { pack } else { 1 };
         let row_axis = (kept..rank).max_by_key(|&axis| packets(axis)).unwrap_or(kept);
         let rows = match self.is_cpu() {
-            true => power_below(settings.reduce_bytes / 64),
-            false => job.choose_rows(row_axis, pack, settings.reduce_bytes),
+            true => power_below(item_bytes / 64),
+            false => job.choose_rows(row_axis, pack, item_bytes),
         };
         let block = Block { rows, pack, row_axes: 1 << row_axis, pack_axis };
         let strip = if self.is_cpu() { power_below(room / pack).min(256) } else { 1 };
@@ -80,7 +82,7 @@ impl Launcher<'_> {
         let team = pass(&job, 1).0.team;
         let (first, blocks) = pass(&job, if row_axis == rank - 1 { team.lanes } else { 1 });
         let results = job.lens[..kept].iter().product();
-        let reduction = Reduction { built: &built, results, size, waves: settings.reduce_waves };
+        let reduction = Reduction { built: &built, results, size, waves };
         let (first, name) = (Pass { team, ..first }, &built.fit.name);
         let mut partials = self.pass(&reduction, first, name, &mut job, |arguments, job| {
             blocks.add_to(arguments, job)
