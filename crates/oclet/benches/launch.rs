@@ -1,4 +1,5 @@
-//! What a checked launch and a pooled allocation cost: `cargo bench -p oclet --bench launch`.
+//! What a checked launch, a pooled allocation and each kind of queue cost:
+//! `cargo bench -p oclet --bench launch`.
 
 mod common;
 
@@ -6,7 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use common::{Handle, NULL, enqueue, medians, raw, report};
-use oclet::{Buffer, Device, Kernel, NdRange, Program, Queue, Result};
+use oclet::{Buffer, Context, Device, Kernel, NdRange, Program, Queue, Result, algo};
 
 const SOURCE: &str = "kernel void saxpy(global float* y, global const float* x, float a, uint n) {
     if (get_global_id(0) < n) y[get_global_id(0)] += a * x[get_global_id(0)];
@@ -41,7 +42,9 @@ fn main() -> Result<()> {
     let saxpy = Program::builder().source("saxpy.cl", SOURCE).build(&queue)?.kernel("saxpy")?;
     let x = queue.upload(&[1f32; LEN])?;
     against_raw_calls(&queue, &saxpy, &x)?;
-    with_a_new_buffer(&queue, &saxpy, &x)
+    with_a_new_buffer(&queue, &saxpy, &x)?;
+    with_a_new_queue(&queue)?;
+    out_of_order(&queue)
 }
 
 fn launch(queue: &Queue, saxpy: &Kernel, y: &mut Buffer<f32>, x: &Buffer<f32>) {
@@ -105,5 +108,47 @@ fn with_a_new_buffer(queue: &Queue, saxpy: &Kernel, x: &Buffer<f32>) -> Result<(
     };
     let [pooled, alone] = medians(5001, [&mut pooled, &mut alone]);
     report("allocate 256 MiB, launch, free", pooled, ("the launch alone", alone), 1);
+    Ok(())
+}
+
+/// Only the buffer keeps its context between the calls.
+fn with_a_new_queue(kept: &Queue) -> Result<()> {
+    let device = kept.device();
+    let queue_in = |context: Context| Queue::builder(device).context(&context).build();
+    let apart = queue_in(Context::new(std::slice::from_ref(device))?)?.upload(&[1u32; LEN])?;
+    let beside = kept.upload(&[1u32; LEN])?;
+    let mut fresh = || {
+        let queue = queue_in(apart.object().unwrap().context()).unwrap();
+        assert_eq!(algo::sum(&queue, &apart).unwrap(), LEN as u32);
+    };
+    let mut same = || assert_eq!(algo::sum(kept, &beside).unwrap(), LEN as u32);
+    let [fresh, same] = medians(101, [&mut fresh, &mut same]);
+    report("a sum on a new queue", fresh, ("on one queue", same), 1);
+    Ok(())
+}
+
+/// The kernel is slow enough for the host to get far ahead of it.
+fn out_of_order(ordered: &Queue) -> Result<()> {
+    const CHURN: &str = "kernel void churn(global uint* x, global const uint* by) {
+        uint value = *x;
+        for (uint i = 0; i < 20000; i++) value = value * 1664525u + (value >> 7) + *by;
+        *x = value;
+    }";
+    let Ok(unordered) = Queue::builder(ordered.device()).out_of_order(true).build() else {
+        return Ok(());
+    };
+    let churn = Program::builder().source("churn.cl", CHURN).build(ordered)?.kernel("churn")?;
+    for launches in [1000, 4000] {
+        let chain = |queue: &Queue| {
+            let (mut x, by) = (queue.zeros::<u32>(1).unwrap(), queue.upload(&[1u32]).unwrap());
+            for _ in 0..launches {
+                // SAFETY: the one work-item uses the one element of each buffer.
+                unsafe { churn.args((&mut x, &by)).launch(queue, 1) }.unwrap();
+            }
+            queue.finish().unwrap();
+        };
+        let [ours, theirs] = medians(9, [&mut || chain(&unordered), &mut || chain(ordered)]);
+        report(&format!("one of {launches}, out of order"), ours, ("in order", theirs), launches);
+    }
     Ok(())
 }

@@ -120,9 +120,10 @@ fn a_device_that_cannot_run_the_kernel_is_a_finding() {
 
 #[test]
 fn a_driver_that_is_registered_twice_is_a_finding() {
+    let is_icd = |path: &std::path::PathBuf| path.extension().is_some_and(|it| it == "icd");
     let Some(icd) = std::env::var_os("OCL_ICD_VENDORS")
         .and_then(|vendors| fs::read_dir(vendors).ok())
-        .and_then(|files| files.flatten().map(|file| file.path()).find(|path| path.is_file()))
+        .and_then(|files| files.flatten().map(|file| file.path()).find(is_icd))
     else {
         return skip("OCL_ICD_VENDORS, as scripts/with-driver sets it");
     };

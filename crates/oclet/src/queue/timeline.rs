@@ -84,7 +84,7 @@ pub(crate) struct Timeline {
 #[derive(Default)]
 struct State {
     issued: u64,
-    /// Whether any command has waited for an event.
+    /// Whether any command has waited for an event that may not be of this queue.
     has_waited: bool,
     health: Health,
 }
@@ -97,6 +97,8 @@ struct Waits {
     gates: Vec<Signal>,
     /// How many commands the waiting queue had issued when these were looked up.
     seen: u64,
+    /// Whether all of them are known to be commands of the waiting queue.
+    are_own: bool,
 }
 
 impl Timeline {
@@ -291,7 +293,7 @@ impl Timeline {
 
     #[cold]
     fn dependencies(&self, usages: &mut dyn Iterator<Item = Usage<'_>>) -> Result<Waits> {
-        let mut waits = Waits { seen: lock(&self.state).issued, ..Waits::default() };
+        let mut waits = Waits { seen: lock(&self.state).issued, are_own: true, ..Waits::default() };
         let mut dependencies = Vec::new();
         for usage in usages {
             usage.stamps.dependencies(self, usage.writes, &mut dependencies);
@@ -302,6 +304,7 @@ impl Timeline {
             }
             // A command that another queue waits for must be on its way.
             if !ptr::eq(&*run[0].timeline, self) {
+                waits.are_own = false;
                 run[0].timeline.flush()?;
             }
         }
@@ -334,7 +337,7 @@ impl Timeline {
     }
 
     fn add_gates(&self, state: &mut State, waits: &Waits) -> Result<()> {
-        state.has_waited |= !waits.signals.is_empty();
+        state.has_waited |= !waits.signals.is_empty() && !waits.are_own;
         for signal in &waits.gates {
             let _held = hold_gates();
             self.check(state, u64::MAX)?;

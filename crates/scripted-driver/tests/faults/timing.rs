@@ -88,6 +88,7 @@ fn an_out_of_order_queue_costs_a_few_calls_for_each_command_and_no_marker() {
         let (mut target, source) = (queue.zeros::<u32>(1)?, queue.upload(&[2u32])?);
         driver.play(&Script::new([polls_say(CL_RUNNING)]));
         (0..LAUNCHES).try_for_each(|_| queue.copy(&source, &mut target))?;
+        queue.finish()?;
         let report = driver.report();
         assert_eq!(report.count("clEnqueue"), LAUNCHES);
         assert!(report.calls.len() < 12 * LAUNCHES, "{} calls", report.calls.len());
