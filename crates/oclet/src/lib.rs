@@ -139,7 +139,7 @@ pub mod __private {
     pub use oclet_macros::kernels;
 
     pub use crate::kernel::declared::{
-        Declaration, Declare, Held, Kernels, Length, Optional, Term, Whole, exact, vouch,
+        Declaration, Declare, Held, Kernels, Length, Optional, Term, Whole, exact, name_type, vouch,
     };
     pub use crate::types::derive::forbid_padding;
 }

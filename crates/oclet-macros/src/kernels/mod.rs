@@ -45,15 +45,36 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
         let name = format!("<{}>", type_text(ty));
         quote!(.source(#name, <#ty as #oclet::Element>::LAYOUT.c_declaration()))
     });
+    let types: Vec<_> = program.generics.type_params().map(|parameter| &parameter.ident).collect();
+    let type_names = types.iter().map(|ty| ty.unraw().to_string());
+    let (generics, arguments, _) = program.generics.split_for_impl();
+    let bounds = quote!(where #(#types: #oclet::Element,)*);
+    let phantom = quote!(::core::marker::PhantomData);
+    let marker = (!types.is_empty()).then(|| quote!(types: #phantom));
+    let marker_field = marker.as_ref().map(|marker| quote!(#marker<(#(#types,)*)>));
+    let (choices, choice_types): (Vec<_>, Vec<_>) =
+        program.choices.iter().map(|choice| (&choice.name, &choice.ty)).unzip();
+    let choice_list = quote!(#(#choices: #choice_types,)*);
+    // Earlier releases let a kernel have this name.
+    let builder = kernels.iter().all(|kernel| kernel.name.unraw() != "builder").then(|| {
+        quote! {
+            /// The program's sources and settings, as `build` would compile them.
+            pub fn builder(#choice_list) -> #oclet::ProgramBuilder {
+                Self::__builder(#(#choices),*)
+            }
+        }
+    });
     let (target, adjust) = (local("target"), local("adjust"));
     let target_type = quote!(&impl ::core::convert::AsRef<#oclet::Context>);
     let build = |adjust: TokenStream| {
-        let builder = quote!(Self::__builder());
+        let builder = quote!(Self::__builder(#(#choices),*));
         let program = local("program");
         quote! {
             let #program = #adjust(#builder);
-            unsafe { #oclet::__private::Kernels::build(#program, #target, Self::__DECLARED) }
-                .map(|#program| Self { kernels: #program })
+            unsafe {
+                #oclet::__private::Kernels::build(#program, #target, Self::__DECLARED, (#(#choices,)*))
+            }
+            .map(|#program| Self { kernels: #program, #marker })
         }
     };
     let (build, build_with) = (build(TokenStream::new()), build(quote!(#adjust)));
@@ -70,25 +91,30 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
     quote! {
         #(#attributes)*
         #[derive(Clone, Debug)]
-        #visibility struct #name {
-            kernels: #oclet::__private::Kernels<Self>,
+        #visibility struct #name #generics #bounds {
+            kernels: #oclet::__private::Kernels<Self, (#(#choice_types,)*)>,
+            #marker_field
         }
 
         #(#conditions)*
         #[allow(non_snake_case, clippy::too_many_arguments, clippy::undocumented_unsafe_blocks)]
-        impl #name {
+        impl #generics #name #arguments #bounds {
             #errors
 
             const __DECLARED: &'static [#oclet::__private::Declaration] = &[#(#declarations),*];
 
-            fn __builder() -> #oclet::ProgramBuilder {
+            #[allow(unused_variables)]
+            fn __builder(#choice_list) -> #oclet::ProgramBuilder {
                 #oclet::Program::builder().embedded()
+                    #(.source("<types>", #oclet::__private::name_type::<#types>(#type_names)))*
                     #(#structs)* #files #(#defines)* #(.option(#options))*
             }
 
+            #builder
+
             /// Builds the program for a queue or a context, and checks the declarations against it.
             #[track_caller]
-            pub fn build(#target: #target_type) -> #oclet::Result<Self> {
+            pub fn build(#target: #target_type, #choice_list) -> #oclet::Result<Self> {
                 #build
             }
 
@@ -97,6 +123,7 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
             #[track_caller]
             pub #unsafety fn build_with(
                 #target: #target_type,
+                #choice_list
                 #adjust: impl ::core::ops::FnOnce(#oclet::ProgramBuilder) -> #oclet::ProgramBuilder,
             ) -> #oclet::Result<Self> {
                 #build_with
@@ -166,7 +193,10 @@ fn method(
                 unsafe { #oclet::__private::vouch(#call, #range) }
             };
             let measures = passings.iter().map(|passing| &passing.measure);
+            let choices = program.choices.iter().map(|choice| &choice.name);
             let body = quote! {
+                #[allow(unused_variables, clippy::let_unit_value)]
+                let (#(#choices,)*) = self.kernels.choices();
                 let #range = (|| { #(#measures)* #terms })();
                 #bind
                 #trust

@@ -5,7 +5,8 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{
-    Attribute, Error, Expr, Ident, LitStr, Result, Token, Type, Visibility, parenthesized, token,
+    Attribute, Error, Expr, GenericParam, Generics, Ident, LitStr, Result, Token, Type, Visibility,
+    parenthesized, token,
 };
 
 use super::vouch::Vouch;
@@ -19,12 +20,16 @@ pub struct Input {
     pub programs: Vec<Program>,
 }
 
-/// `struct Name = "file.cl";` and the kernels after it.
+/// `struct Name<T>(choice: u32) = "file.cl";` and the kernels after it.
 pub struct Program {
     /// Those that are not ours, such as docs.
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
     pub name: Ident,
+    /// Types alone, without defaults.
+    pub generics: Generics,
+    /// The values that are given when the program is built.
+    pub choices: Vec<Parameter>,
     pub sources: Vec<Source>,
     pub include_dirs: Vec<LitStr>,
     pub headers: Vec<Setting>,
@@ -67,7 +72,9 @@ impl Parse for Input {
             let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
             match programs.last_mut() {
                 Some(program) if !input.peek(Token![struct]) => {
-                    program.kernels.push(Kernel::parse(input, attributes, visibility)?);
+                    let kernel = Kernel::parse(input, attributes, visibility)?;
+                    program.check_names(&kernel)?;
+                    program.kernels.push(kernel);
                 }
                 _ => programs.push(Program::parse(input, attributes, visibility)?),
             }
@@ -80,6 +87,12 @@ fn list<T: Parse>(attribute: &Attribute) -> Result<Punctuated<T, Token![,]>> {
     attribute.parse_args_with(Punctuated::parse_terminated)
 }
 
+fn parameters(input: ParseStream) -> Result<Vec<Parameter>> {
+    let inside;
+    parenthesized!(inside in input);
+    Ok(inside.parse_terminated(Parameter::parse, Token![,])?.into_iter().collect())
+}
+
 impl Program {
     fn parse(
         input: ParseStream,
@@ -87,7 +100,14 @@ impl Program {
         visibility: Visibility,
     ) -> Result<Self> {
         input.parse::<Token![struct]>()?;
-        let name = input.parse()?;
+        let (name, generics) = (input.parse()?, input.parse::<Generics>()?);
+        let is_type = |p: &&_| matches!(p, GenericParam::Type(ty) if ty.default.is_none());
+        if let Some(other) = generics.params.iter().find(|parameter| !is_type(parameter)) {
+            let message = "expected a type such as `T`; a value goes in brackets after the name, as \
+                           in `struct Name<T>(width: usize)`";
+            return Err(Error::new_spanned(other, message));
+        }
+        let choices = if input.peek(token::Paren) { parameters(input)? } else { Vec::new() };
         input.parse::<Token![=]>()?;
         let sources = Punctuated::<Source, Token![,]>::parse_separated_nonempty(input)?;
         input.parse::<Token![;]>()?;
@@ -95,6 +115,8 @@ impl Program {
             attributes: Vec::new(),
             visibility,
             name,
+            generics,
+            choices,
             sources: sources.into_iter().collect(),
             include_dirs: Vec::new(),
             headers: Vec::new(),
@@ -119,6 +141,19 @@ impl Program {
             return Err(Error::new(option.span(), message));
         }
         Ok(program)
+    }
+
+    /// A vouched term must not mean one value to its author and another to the check.
+    fn check_names(&self, kernel: &Kernel) -> Result<()> {
+        let is_choice = |name: &Ident| self.choices.iter().any(|c| c.name.unraw() == name.unraw());
+        match kernel.parameters.iter().map(|parameter| &parameter.name).find(|name| is_choice(name))
+        {
+            Some(name) => {
+                let message = format!("`{}` already has a value `{name}`; rename one", self.name);
+                Err(Error::new(name.span(), message))
+            }
+            None => Ok(()),
+        }
     }
 }
 
@@ -162,16 +197,14 @@ impl Kernel {
             );
             return Err(Error::new(name.span(), message));
         }
-        let inside;
-        parenthesized!(inside in input);
-        let parameters = inside.parse_terminated(Parameter::parse, Token![,])?;
+        let parameters = parameters(input)?;
         input.parse::<Token![;]>()?;
         let mut kernel = Self {
             attributes: Vec::new(),
             visibility,
             c_name: name.unraw().to_string(),
             name,
-            parameters: parameters.into_iter().collect(),
+            parameters,
             vouch: None,
         };
         for attribute in attributes {

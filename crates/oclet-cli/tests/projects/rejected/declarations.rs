@@ -24,3 +24,6 @@ kernels! {
     fn float(rate: f32);
     fn size(n: usize); //~ `usize` cannot be the type of a kernel's parameter
 }
+
+kernels! { struct Constant<const N: usize> = source(""); } //~ a value goes in brackets
+kernels! { struct Twice(n: u32) = source(""); fn f(n: u32); } //~ already has a value `n`

@@ -34,6 +34,7 @@
 /// |---|---|
 /// | `build(&queue)` | Builds the program. Fails, showing both, if a declaration disagrees with its kernel |
 /// | `build_with(&queue, \|builder\| …)` | The same, after you have adjusted the [`ProgramBuilder`](crate::ProgramBuilder) |
+/// | `builder()` | That builder, unless a kernel has this name. A [`Tunable`](crate::tune::Tunable) takes it |
 /// | `program()` | The [`Program`](crate::Program) |
 /// | One for each `fn` | Gives a [`Call`](crate::Call). It is as visible as the struct, unless it says otherwise |
 ///
@@ -63,6 +64,30 @@
 /// | `#[header("table.h" = table())]` | A header whose text comes from Rust |
 ///
 /// On a `fn`, `#[name = "self"]` gives the kernel's name where the method cannot have it.
+///
+/// # Types and values chosen at run time
+///
+/// The struct can have type parameters, each of which becomes a macro for its C type. It can also
+/// list `Copy` values, which `build`, `build_with` and `builder` then take. Defines and vouched
+/// terms can use them.
+///
+/// ```
+/// oclet::kernels! {
+///     #[define(EACH = each)]
+///     struct Fill<T>(each: usize) = source("kernel void fill(global T* x, T value) {
+///         for (ulong i = 0; i < EACH; i++) x[get_global_id(0) * EACH + i] = value;
+///     }");
+///     // SAFETY: each work-item writes its own `each` elements of x.
+///     #[unsafe(vouch(global = x.len() / each))]
+///     fn fill(x: &mut [T], value: T);
+/// }
+///
+/// let queue = oclet::Queue::new(&oclet::Device::best()?)?;
+/// let mut x = queue.zeros(8)?;
+/// Fill::<f32>::build(&queue, 2)?.fill(&mut x, 0.5).local(4).launch(&queue)?;
+/// assert_eq!(queue.download(&x)?, [0.5; 8]);
+/// # oclet::Result::<()>::Ok(())
+/// ```
 ///
 /// # Vouching
 ///
@@ -101,7 +126,8 @@
 ///
 /// **The promise** is that of [`Call::launch`](crate::Call::launch), for all arguments that meet the
 /// conditions, whatever the arrays hold, on every device, and with any work-group size unless
-/// `local` fixes it. Since a define could break it, `build_with` becomes `unsafe`.
+/// `local` fixes it. It also covers every type that the struct's bounds allow, and all of its values
+/// that meet the conditions. Since another define could break it, `build_with` becomes `unsafe`.
 ///
 /// `build` fails if a vouched kernel has a parameter whose type the driver does not tell, such as a
 /// pointer to a struct that is never defined.

@@ -2,6 +2,7 @@
 
 mod argument;
 pub mod exact;
+mod generic;
 mod macros;
 mod vouched;
 
@@ -10,6 +11,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use argument::{Declare, Held, Optional};
+pub use generic::name_type;
 pub use vouched::{Length, Term, VouchedCall, Whole, vouch};
 
 use super::Kernel;
@@ -30,23 +32,29 @@ pub struct Declaration {
 }
 
 /// The kernels of the declared struct `Owner`, which no other such struct can be given.
-pub struct Kernels<Owner> {
+///
+/// It also keeps the `Choices` that they were built with, where the owner's module cannot change
+/// them behind a vouched term.
+pub struct Kernels<Owner, Choices> {
+    choices: Choices,
     program: Program,
     kernels: Arc<[Kernel]>,
     owner: PhantomData<fn() -> Owner>,
 }
 
-impl<Owner> Kernels<Owner> {
+impl<Owner, Choices: Copy> Kernels<Owner, Choices> {
     /// Builds the program. One error lists every declaration that disagrees with it.
     ///
     /// # Safety
     ///
-    /// The declarations are `Owner`'s, and what they vouch for holds for this program.
+    /// The declarations are `Owner`'s, and what they vouch for holds for this program and
+    /// these choices.
     #[track_caller]
     pub unsafe fn build(
         builder: ProgramBuilder,
         target: &impl AsRef<Context>,
         declarations: &[Declaration],
+        choices: Choices,
     ) -> Result<Self> {
         let program = builder.build(target)?;
         let (mut kernels, mut disagreements) = (Vec::new(), Vec::new());
@@ -73,7 +81,13 @@ impl<Owner> Kernels<Owner> {
         if !disagreements.is_empty() {
             return Err(Error::new(ErrorKind::Signature, disagreements.join("\n")));
         }
-        Ok(Self { program, kernels: kernels.into(), owner: PhantomData })
+        Ok(Self { choices, program, kernels: kernels.into(), owner: PhantomData })
+    }
+
+    /// The values that were given to `build`.
+    #[inline]
+    pub fn choices(&self) -> Choices {
+        self.choices
     }
 
     /// The built program.
@@ -124,13 +138,13 @@ impl Declaration {
     }
 }
 
-impl<Owner> Clone for Kernels<Owner> {
+impl<Owner, Choices: Copy> Clone for Kernels<Owner, Choices> {
     fn clone(&self) -> Self {
-        Self { program: self.program.clone(), kernels: self.kernels.clone(), owner: PhantomData }
+        Self { program: self.program.clone(), kernels: self.kernels.clone(), ..*self }
     }
 }
 
-impl<Owner> fmt::Debug for Kernels<Owner> {
+impl<Owner, Choices> fmt::Debug for Kernels<Owner, Choices> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.kernels.iter().map(Kernel::name)).finish()
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Call, Error, Event, KernelArg, KernelArgs, NdRange, Queue, Result, ResultExt};
+use crate::{Call, Error, Event, Extent, KernelArg, KernelArgs, NdRange, Queue, Result, ResultExt};
 
 /// A call of a kernel that its author has [vouched for](crate::kernels#vouching). Launching it is
 /// safe, and needs no range.
@@ -17,13 +17,30 @@ pub struct VouchedCall<'k, A> {
 ///
 /// # Safety
 ///
-/// If `range` is one, the call meets the demands of [`Call::launch`] with it on any device.
+/// If `range` is one, the call meets the demands of [`Call::launch`] with it on any device. If it
+/// has no local size, that holds with every local size.
 #[inline]
 pub unsafe fn vouch<A>(call: Call<'_, A>, range: Result<NdRange>) -> VouchedCall<'_, A> {
     VouchedCall { call, range }
 }
 
 impl<'k, A: KernelArgs> VouchedCall<'k, A> {
+    /// Chooses the size of a work-group.
+    ///
+    /// The launch fails if the declaration fixes another with `local`, or if it has an exact
+    /// `global` size that this one does not divide.
+    #[inline]
+    pub fn local(self, size: impl Into<Extent>) -> Self {
+        let size = size.into();
+        let range = self.range.and_then(|range| match range.local_size() {
+            Some(fixed) if fixed != size => Err(Error::invalid(format!(
+                "the work-groups cannot be {size}, because they are already fixed at {fixed}"
+            ))),
+            _ => Ok(range.local(size)),
+        });
+        Self { range, ..self }
+    }
+
     /// Checks the declaration's conditions and enqueues the kernel. It does not wait.
     #[inline]
     #[track_caller]
