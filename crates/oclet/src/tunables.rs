@@ -9,6 +9,8 @@ const MODULES: &[&[&Family]] = &[
     crate::array::TUNABLE,
     #[cfg(feature = "array")]
     crate::fft::TUNABLE,
+    #[cfg(feature = "array")]
+    crate::linalg::TUNABLE,
 ];
 
 impl BuiltIn {

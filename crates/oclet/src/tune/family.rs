@@ -84,8 +84,9 @@ impl Family {
         Self { name, classes, sources, space, workload, build: None, lookup: Lookup::new() }
     }
 
-    /// Gives a function that builds a candidate's programs into the engine's cache.
-    #[allow(dead_code, reason = "only some builds have a module that uses it")]
+    /// Gives a function that builds a candidate's programs into the engine's cache. The candidate
+    /// is on trial meanwhile.
+    #[cfg(feature = "array")]
     pub(crate) const fn built_by(mut self, build: BuildAhead) -> Self {
         self.build = Some(build);
         self
@@ -201,6 +202,7 @@ impl BuiltIn {
     }
 
     pub(super) fn build(&self, engine: &Engine, settings: &Settings) -> Result<()> {
+        let _trial = OnTrial::begin(*self, settings);
         self.family.build.map_or(Ok(()), |build| build(engine, self.class, settings))
     }
 
@@ -232,6 +234,13 @@ struct Running<'q> {
 /// Ends the trial when it is dropped, even by a panic.
 struct OnTrial;
 
+impl OnTrial {
+    fn begin(kernel: BuiltIn, settings: &Settings) -> Self {
+        ON_TRIAL.set(Some((kernel, settings.clone())));
+        Self
+    }
+}
+
 impl Drop for OnTrial {
     fn drop(&mut self) {
         ON_TRIAL.set(None);
@@ -244,8 +253,7 @@ impl Subject<()> for Running<'_> {
     }
 
     fn launch(&mut self, (): &(), settings: &Settings) -> Result<()> {
-        ON_TRIAL.set(Some((self.kernel, settings.clone())));
-        let _trial = OnTrial;
+        let _trial = OnTrial::begin(self.kernel, settings);
         self.workload.run(self.queue)
     }
 
