@@ -5,8 +5,9 @@
 //! factor of the tried candidates' similarities grows by a row with each trial, and every candidate
 //! keeps its own solution against that factor, so a trial costs one dot product per candidate.
 
-/// How much of a score is chance, as a share of the scores' variance.
-const NOISE: f64 = 0.02;
+/// How much of a score is chance, as a share of the scores' variance. Besides the noise of timing,
+/// compilers treat candidates that look alike quite differently.
+const NOISE: f64 = 0.2;
 
 /// Two candidates that are as far apart as can be have a similarity of e to the minus this.
 const REACH: f64 = 3.0;

@@ -169,3 +169,59 @@ fn combination(space: &Space, mut number: usize) -> Settings {
         value
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeSet, HashMap};
+    use std::sync::Arc;
+
+    use super::*;
+
+    /// The matrix product's space, with the time that each candidate took on one GPU.
+    fn recorded() -> (Space, Arc<HashMap<Vec<usize>, usize>>) {
+        let mut lines = include_str!("../../tests/data/matrix-times.tsv").lines();
+        let names: Vec<_> = lines.next().unwrap().split('\t').collect();
+        let row = |line: &str| {
+            let mut values: Vec<usize> =
+                line.split('\t').map(|cell| cell.parse().unwrap()).collect();
+            let microseconds = values.pop().unwrap();
+            (values, microseconds)
+        };
+        let times = Arc::new(lines.map(row).collect::<HashMap<_, _>>());
+        let space = (0..names.len() - 1).fold(Space::new(), |space, column| {
+            let values: BTreeSet<_> = times.keys().map(|values| values[column]).collect();
+            space.parameter(names[column], values)
+        });
+        let known = times.clone();
+        (space.require(move |settings| known.contains_key(settings.values())), times)
+    }
+
+    /// For each seed, the best of 100 trials over the best of all. No search is told the defaults.
+    fn replay(seeds: u64) -> Vec<f64> {
+        let (space, times) = recorded();
+        let best_found = |seed| {
+            let mut search = Search::new(&space, seed);
+            for _ in 0..25 {
+                for settings in [(); 4].map(|()| search.propose().unwrap()) {
+                    let time = Duration::from_micros(times[settings.values()] as u64);
+                    search.record(&settings, Some(time));
+                }
+            }
+            search.best.unwrap().as_micros() as f64 / *times.values().min().unwrap() as f64
+        };
+        (0..seeds).map(best_found).collect()
+    }
+
+    #[test]
+    fn a_hundred_trials_come_within_5_percent_of_the_best_matrix_product() {
+        let ratios = replay(5);
+        assert!(ratios.iter().all(|&ratio| ratio <= 1.05), "{ratios:?}");
+    }
+
+    #[test]
+    #[ignore = "large: replays 200 searches"]
+    fn they_do_so_whatever_the_seed() {
+        let ratios = replay(200);
+        assert!(ratios.iter().all(|&ratio| ratio <= 1.05), "{ratios:?}");
+    }
+}
