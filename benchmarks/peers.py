@@ -32,6 +32,7 @@ class Report:
     def __init__(self) -> None:
         oclet = json.load(sys.stdin)
         self.cases: list[Any] = oclet["results"]
+        self.device: str = oclet["device"]
         self.is_cpu: bool = oclet["path"] == "cpu"
         self.versions: dict[str, str] = {}
         self.results: list[dict[str, object]] = []

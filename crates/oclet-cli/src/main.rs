@@ -26,10 +26,11 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Environment:
-  OCLET_DEVICE     The selector to use when -d is not given
-  OCLET_CACHE_DIR  Where built programs are kept; OCLET_NO_CACHE=1 keeps none
-  OCLET_LOCK_DIR   Where lock files live
-  OCLET_LIBRARY    The OpenCL loader to open
+  OCLET_DEVICE      The selector to use when -d is not given
+  OCLET_CACHE_DIR   Where built programs are kept; OCLET_NO_CACHE=1 keeps none
+  OCLET_TUNING_DIR  Where tuning results are kept; OCLET_NO_TUNING=1 ignores them
+  OCLET_LOCK_DIR    Where lock files live
+  OCLET_LIBRARY     The OpenCL loader to open
 
 Exit status: 0 success, 1 the job failed, 2 wrong usage, 75 every matching device is locked.";
 

@@ -11,6 +11,7 @@ mod error;
 mod info;
 mod lock;
 mod run;
+mod tune;
 
 use crate::failure::Outcome;
 
@@ -32,6 +33,8 @@ pub enum Command {
     Run(run::Args),
     /// Time and verify the algorithms, transfers and launches on a device
     Bench(bench::Args),
+    /// Find and keep the fastest settings of the built-in kernels on a device
+    Tune(tune::Args),
     /// Print the Rust declarations of a program's kernels and structs
     Bindgen(bindgen::Args),
     /// Show or clear the built programs that are kept on disk
@@ -51,6 +54,7 @@ impl Command {
             Self::Build(args) => build::run(args),
             Self::Run(args) => run::run(args),
             Self::Bench(args) => bench::run(args),
+            Self::Tune(args) => tune::run(args),
             Self::Bindgen(args) => bindgen::run(args),
             Self::Cache(args) => cache::run(args),
             Self::Completions(args) => completions::run(args),

@@ -14,4 +14,5 @@ mod run;
 mod run_check;
 mod run_images;
 mod run_numpy;
+mod tune;
 mod usage;

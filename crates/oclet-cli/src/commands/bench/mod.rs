@@ -2,6 +2,7 @@
 
 mod arrays;
 mod layouts;
+mod matrices;
 mod noise;
 mod operations;
 mod reference;

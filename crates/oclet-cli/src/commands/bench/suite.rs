@@ -17,6 +17,8 @@ pub enum Suite {
     Arrays,
     /// Array expressions on odd sizes, narrow types, short axes and views
     Layouts,
+    /// Products of matrices and vectors
+    Matrices,
 }
 
 impl Suite {
@@ -24,6 +26,7 @@ impl Suite {
         match self {
             Self::Arrays => super::arrays::cases(size),
             Self::Layouts => super::layouts::cases(size),
+            Self::Matrices => super::matrices::cases(size),
         }
     }
 }
