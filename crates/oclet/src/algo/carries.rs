@@ -88,7 +88,7 @@ impl Carries {
             let arguments = Arguments::over(runs).writes(&mut bytes).snippet(snippet);
             kernels.launch(queue, "reduce_runs", runs.count, arguments)?;
             let arguments = Arguments::default().value(runs.count as u32).writes(&mut bytes);
-            kernels.launch(queue, "scan_partials", 1, arguments)?;
+            kernels.launch(queue, "accumulate_partials", 1, arguments)?;
             Ok(Self { runs, memory: Memory { bytes, epoch: 0 } })
         }
     }

@@ -34,6 +34,7 @@ mod reduce;
 mod scan;
 mod select;
 mod sort;
+mod warnings;
 
 pub(crate) use tuning::TUNABLE;
 
@@ -58,3 +59,4 @@ pub use snippet::Snippet;
 pub use sort::{
     argsort, argsort_descending, sort, sort_descending, sort_pairs, sort_pairs_descending,
 };
+pub use warnings::take_warnings;

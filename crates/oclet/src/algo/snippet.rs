@@ -16,8 +16,14 @@ use crate::{
 /// outputs and updates must be of one length. Each distinct text is compiled once, so pass
 /// changing values as [`scalar`](Self::scalar)s.
 ///
-/// A struct is declared for the code under its Rust name. An array type `[T; N]` becomes a struct
-/// with the field `T at[N]`.
+/// A struct is declared for the code under its Rust name. A field whose name C reserves gets a final
+/// underscore, as in `long_`. An array type `[T; N]` becomes a struct with the field `T at[N]`.
+///
+/// On a device without `cl_khr_fp16` the code can move an `f16` but not compute with it. On any
+/// device it can convert one: `vload_half(k, table)`, `vload_half(0, (const half*)&x)` and
+/// `vstore_half(value, 0, (half*)&y)`.
+///
+/// [`take_warnings`](super::take_warnings) gives the compiler's warnings about the code.
 ///
 /// ```
 /// use oclet::algo::{self, Operator, Snippet};

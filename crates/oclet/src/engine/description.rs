@@ -112,6 +112,10 @@ impl<F> Built<F> {
         }
     }
 
+    pub(super) fn warnings(&self) -> &[crate::Diagnostic] {
+        self.kernels.first().map_or(&[], |kernel| kernel.program().diagnostics())
+    }
+
     /// Enqueues a grid of work-groups in one to three dimensions. With no group it does nothing.
     ///
     /// NVIDIA allows at most 65,535 groups along the second and the third dimension.

@@ -5,9 +5,14 @@ use std::sync::{Arc, Mutex};
 use super::Path;
 use super::cache::RecentPrograms;
 use crate::sync::lock;
-use crate::{Queue, Result};
+use crate::{Diagnostic, Queue, Result};
+
+/// Bounds the memory of a program that never reads its warnings.
+const MOST_WARNINGS: usize = 1000;
 
 /// A device's limits, which are read once, with its path and its programs.
+///
+/// Any buffer of the context keeps it alive, so nothing in it may hold a buffer or a queue.
 pub(super) struct Hardware {
     path: Mutex<Path>,
     pub compute_units: usize,
@@ -15,12 +20,14 @@ pub(super) struct Hardware {
     pub local_bytes: usize,
     pub is_oclgrind: bool,
     pub programs: RecentPrograms,
+    /// What the compiler said of those programs, the oldest first.
+    warnings: Mutex<Vec<Diagnostic>>,
 }
 
 impl Hardware {
     pub(super) fn of(queue: &Queue) -> Result<Arc<Self>> {
         let device = queue.device();
-        queue.context().cached(device.clone(), || {
+        queue.context().cached_code(device.clone(), || {
             let first_dimension = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
             Ok(Self {
                 path: Mutex::new(Path::choose(queue)?),
@@ -29,8 +36,20 @@ impl Hardware {
                 local_bytes: usize::try_from(device.local_mem_size()?).unwrap_or(usize::MAX),
                 is_oclgrind: device.name()?.contains("Oclgrind"),
                 programs: RecentPrograms::default(),
+                warnings: Mutex::default(),
             })
         })
+    }
+
+    pub(super) fn add_warnings(&self, new: &[Diagnostic]) {
+        let mut warnings = lock(&self.warnings);
+        warnings.extend_from_slice(new);
+        let excess = warnings.len().saturating_sub(MOST_WARNINGS);
+        warnings.drain(..excess);
+    }
+
+    pub(super) fn take_warnings(&self) -> Vec<Diagnostic> {
+        std::mem::take(&mut lock(&self.warnings))
     }
 
     pub(super) fn path(&self) -> Path {

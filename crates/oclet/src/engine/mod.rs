@@ -64,9 +64,18 @@ impl<'q> Engine<'q> {
         Target { device, context_devices, path, largest_group, local_bytes, is_oclgrind }
     }
 
+    /// The compiler's warnings since the last call.
+    pub(crate) fn take_warnings(&self) -> Vec<crate::Diagnostic> {
+        self.hardware.take_warnings()
+    }
+
     /// Builds the program, unless the context still has it.
     pub(crate) fn program<D: Description>(&self, description: &D) -> Result<Arc<Built<D::Fit>>> {
-        let build = || Built::new(self.queue, self.target(), description);
+        let build = || {
+            let built = Built::new(self.queue, self.target(), description)?;
+            self.hardware.add_warnings(built.warnings());
+            Ok(built)
+        };
         self.hardware.programs.get_or_make(self.path, description, build)
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::algo::operator::{Operator, OperatorText};
 use crate::algo::snippet::{Role, Snippet, SnippetText, Variable};
 use crate::algo::tuning::Tiling;
-use crate::engine::c_types::{self, check_precision};
-use crate::{Device, Error, ErrorKind, Layout, Result};
+use crate::engine::c_types::{self, STORED_HALF, check_precision};
+use crate::{Device, Diagnostic, Element, Error, ErrorKind, Layout, Result, Scalar};
 
 /// The largest element that kernels hold in registers and local memory.
 pub(in crate::algo) const LARGEST_ELEMENT: usize = 256;
@@ -117,10 +117,31 @@ impl Recipe {
             .chain(result)
     }
 
+    pub(super) fn uses(&self, scalar: Scalar) -> bool {
+        self.layouts().any(|layout| c_types::contains(layout, scalar))
+    }
+
+    /// Names the cause of a failed build, if it is arithmetic on `f16` where the device has none.
+    pub(super) fn explain(&self, error: Error, device: &Device) -> Error {
+        let is_about_half = |diagnostic: &Diagnostic| {
+            [STORED_HALF, "cl_khr_fp16"].iter().any(|word| diagnostic.message().contains(word))
+        };
+        if !self.uses(Scalar::F16)
+            || device.has_extension("cl_khr_fp16")
+            || !error.diagnostics().iter().any(is_about_half)
+        {
+            return error;
+        }
+        error.with_kind(ErrorKind::Unsupported).with_details(format!(
+            "{device} has no f16 (cl_khr_fp16), so code can only move one, or convert it with \
+             vload_half and vstore_half"
+        ))
+    }
+
     /// Refuses what the compiler would only complain of obscurely.
     pub(super) fn check(&self, device: &Device) -> Result<()> {
-        for layout in self.layouts() {
-            check_precision(device, layout)?;
+        if self.uses(Scalar::F64) {
+            check_precision(device, f64::LAYOUT)?;
         }
         let mut held = self.tiled_layouts().chain(self.operator.iter().map(|text| text.value));
         if let Some(layout) = held.find(|layout| layout.size() > LARGEST_ELEMENT) {

@@ -56,7 +56,9 @@ impl Engine<'_> {
     /// Builds the recipe, unless the context has it already.
     pub(super) fn kernels(&self, recipe: Recipe) -> Result<Kernels> {
         let (tiling, compute_units) = (recipe.tiling, self.compute_units());
-        Ok(Kernels { built: self.program(&recipe)?, tiling, compute_units, alias: None })
+        let built =
+            self.program(&recipe).map_err(|error| recipe.explain(error, self.queue.device()))?;
+        Ok(Kernels { built, tiling, compute_units, alias: None })
     }
 }
 

@@ -7,9 +7,9 @@ use super::{Form, Recipe, Shape};
 use crate::algo::Path;
 use crate::algo::operator::OperatorText;
 use crate::algo::snippet::{Role, Variable};
-use crate::engine::c_types::{self, Declarations, OPTIONAL_SCALARS};
+use crate::engine::c_types::{Declarations, OPTIONAL_SCALARS};
 use crate::engine::{INLINE, Target};
-use crate::{Layout, ProgramBuilder, Scalar};
+use crate::{Device, Layout, ProgramBuilder, Scalar};
 
 macro_rules! blocks {
     ($($name:literal),* $(,)?) => {
@@ -39,9 +39,10 @@ const COMMON: &str = include_str!("../kernels/blocks/common.cl");
 
 pub(super) fn assemble(recipe: &Recipe, target: &Target, shape: Shape) -> ProgramBuilder {
     let path = target.path;
-    let mut types = Declarations::default();
+    let mut types = Declarations::for_device(target.device);
     recipe.layouts().for_each(|layout| drop(types.name(layout)));
-    let mut builder = target.builder().source("<types>", pragmas(recipe) + &types.text);
+    let mut builder =
+        target.builder().source("<types>", pragmas(recipe, target.device) + &types.text);
 
     if let Some(registers) = recipe.tiling.registers {
         let option = format!("-cl-nv-maxrregcount={registers}");
@@ -64,10 +65,10 @@ pub(super) fn assemble(recipe: &Recipe, target: &Target, shape: Shape) -> Progra
     BLOCKS.iter().fold(builder, |builder, (name, text)| builder.header(name, text))
 }
 
-fn pragmas(recipe: &Recipe) -> String {
+fn pragmas(recipe: &Recipe, device: &Device) -> String {
     let needed = OPTIONAL_SCALARS
         .iter()
-        .filter(|(scalar, _)| recipe.layouts().any(|layout| c_types::contains(layout, *scalar)));
+        .filter(|(scalar, extension)| recipe.uses(*scalar) && device.has_extension(extension));
     needed
         .map(|(_, extension)| format!("#pragma OPENCL EXTENSION {extension} : enable\n"))
         .collect()
@@ -110,6 +111,14 @@ fn parameters(recipe: &Recipe) -> Vec<(String, &Variable)> {
     named.collect()
 }
 
+/// Every device has pointers to `half`, for `vload_half`.
+fn type_of(variable: &Variable, types: &mut Declarations) -> String {
+    match (variable.role, variable.layout) {
+        (Role::Table, Layout::Scalar(scalar)) => scalar.to_string(),
+        (_, layout) => types.name(layout),
+    }
+}
+
 /// Wraps the snippet in a function, which takes outputs and updates by pointer.
 fn add_snippet(
     builder: ProgramBuilder,
@@ -119,8 +128,8 @@ fn add_snippet(
 ) -> ProgramBuilder {
     let space = if path == Path::Cpu { "global" } else { "private" };
     let (mut list, mut loads, mut stores) = (String::new(), String::new(), String::new());
-    for (slot, Variable { name, role, layout }) in parameters(recipe) {
-        let c_type = types.name(layout);
+    for (slot, variable @ Variable { name, role, layout }) in parameters(recipe) {
+        let c_type = type_of(variable, types);
         list += &match role {
             Role::Input | Role::Scalar => format!(", const {c_type} {name}"),
             Role::Table => format!(", global const {c_type} *{name}"),
@@ -186,7 +195,7 @@ fn settings(recipe: &Recipe, shape: Shape, types: &mut Declarations) -> String {
     for (list, roles) in lists {
         let mut entries = String::new();
         for (slot, variable) in parameters(recipe).iter().filter(|(_, v)| roles.contains(&v.role)) {
-            let c_type = types.name(variable.layout);
+            let c_type = type_of(variable, types);
             let wide = match shape.pack * variable.layout.size() {
                 2 => "ushort",
                 4 => "uint",

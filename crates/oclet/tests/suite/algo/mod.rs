@@ -2,6 +2,7 @@
 
 mod complex;
 mod compound;
+mod elements;
 mod histogram;
 mod indexed;
 mod limits;

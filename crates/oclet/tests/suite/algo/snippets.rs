@@ -93,3 +93,43 @@ fn profiles_list_snippets_under_their_names() -> Result<()> {
     assert!(profile.entries().iter().any(|entry| entry.name().starts_with("total: reduce")));
     Ok(())
 }
+
+#[test]
+fn warnings_come_once_at_their_line() -> Result<()> {
+    // Other tests in the process can silence NVIDIA's compiler.
+    if !common::alone(&[]) {
+        return Ok(());
+    }
+    let queue = common::queue();
+    let mut x = queue.upload(&[1])?;
+    for is_first in [true, false] {
+        let typo = Snippet::new("x += 1;\nx == 0;").update("x", &mut x);
+        // SAFETY: the numbers are small.
+        unsafe { algo::map(&queue, typo) }?;
+        let warnings = algo::take_warnings(&queue)?;
+        let is_about_it =
+            warnings.iter().any(|it| it.to_string().starts_with("snippet:2:3: warning"));
+        assert!(if is_first { is_about_it } else { warnings.is_empty() }, "{warnings:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_buffer_keeps_the_built_programs_for_the_next_queue() -> Result<()> {
+    // Every other test would keep the shared context alive.
+    if !common::alone(&[]) {
+        return Ok(());
+    }
+    // Each build of this snippet shows as a warning.
+    let builds = |x: &mut oclet::Buffer<i32>| -> Result<bool> {
+        let queue = common::queue();
+        // SAFETY: a comparison is defined for all values.
+        unsafe { algo::map(&queue, Snippet::new("x == 0;").update("x", x)) }?;
+        Ok(!algo::take_warnings(&queue)?.is_empty())
+    };
+    for _ in 0..2 {
+        let mut x = common::queue().upload(&[1])?;
+        assert_eq!([builds(&mut x)?, builds(&mut x)?, builds(&mut x)?], [true, false, false]);
+    }
+    Ok(())
+}

@@ -47,5 +47,5 @@ INLINE ulong run_end(ulong run, ulong len) { return min(run_start(run) + run, le
 #endif
 
 // The first parameters of a kernel whose groups need earlier groups' totals (carries.rs). With
-// LOOK_BACK `carries` holds records for look_back.cl, and otherwise what `scan_partials` left.
+// LOOK_BACK `carries` holds records for look_back.cl, or else what `accumulate_partials` left.
 #define CARRY_PARAMETERS ulong len, ulong run WRITES(carries), uint epoch

@@ -34,8 +34,8 @@ KERNEL reduce_partials(uint count READS(partials) WRITES(result)) {
 #else
 
 // Replaces each of `count` partial results with the total of those before it, and appends the
-// total of all.
-KERNEL scan_partials(uint count WRITES(partials)) {
+// total of all. Oclgrind would charge its local memory to `scan` if the name began with that word.
+KERNEL accumulate_partials(uint count WRITES(partials)) {
     WRITER(partials, value_t)
     local group_space space;
     value_t total;
