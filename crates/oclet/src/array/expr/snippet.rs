@@ -13,7 +13,7 @@ use crate::array::Numeric;
 use crate::array::kernels::{Parameter, Pieces, undefine};
 use crate::engine::c_types::{self, Declarations, OPTIONAL_SCALARS};
 use crate::engine::{Arguments, Axes, ElementType, Geometry, INLINE, Operand};
-use crate::{Element, Error, KernelArg, Layout, Queue, Result};
+use crate::{Device, Element, Error, KernelArg, Layout, Queue, Result};
 
 /// Makes a [`Snippet`] a node of an expression, for a function that is not built in.
 ///
@@ -206,11 +206,17 @@ impl SnippetCode {
     }
 
     /// Adds a function for each snippet. Returns the kernel parameters that they need.
-    pub(in crate::array) fn add_all(snippets: &[Arc<Self>], pieces: &mut Pieces) -> Vec<Parameter> {
-        let (mut types, mut parameters) = (Declarations::default(), Vec::new());
+    pub(in crate::array) fn add_all(
+        snippets: &[Arc<Self>],
+        device: &Device,
+        pieces: &mut Pieces,
+    ) -> Vec<Parameter> {
+        let (mut types, mut parameters) = (Declarations::for_device(device), Vec::new());
         let variables = || snippets.iter().flat_map(|snippet| &snippet.text.variables);
         for (scalar, extension) in OPTIONAL_SCALARS {
-            if variables().any(|variable| c_types::contains(variable.layout, scalar)) {
+            if variables().any(|variable| c_types::contains(variable.layout, scalar))
+                && device.has_extension(extension)
+            {
                 pieces
                     .add("<extensions>", format!("#pragma OPENCL EXTENSION {extension} : enable"));
             }

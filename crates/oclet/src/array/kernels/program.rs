@@ -71,7 +71,11 @@ impl Description for ExprProgram {
         if self.form.steps.iter().any(|step| step.element.is_double()) {
             pieces.add("<extensions>", "#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
         }
-        let parameters = crate::array::expr::SnippetCode::add_all(&self.form.snippets, &mut pieces);
+        let parameters = crate::array::expr::SnippetCode::add_all(
+            &self.form.snippets,
+            target.device,
+            &mut pieces,
+        );
         pieces.add("<prelude>", target.prelude_text([group, 1, 1]));
         pieces.add("<expression>", source.text(&parameters));
         let names = format!("#define NAME {name}\n#define MERGE_NAME {name}_merge\n");
