@@ -126,7 +126,7 @@ where
         false => [Kind::RealToComplex, Kind::ComplexToReal],
     };
 
-    // Transforms give a circular convolution. What wraps around may land anywhere but in the window.
+    // Transforms give a circular convolution. What wraps around must miss the window.
     let period = |axis: usize| {
         let (n, m, window) = (a_shape[axis], b_shape[axis], window(axis));
         let least = (n + m - 1 - window.start).max(window.end).max(m);

@@ -64,7 +64,7 @@ fn transforms(queue: &Queue, class: usize) -> Result<Box<dyn Workload>> {
         _ => 128,
     };
     let (shape, axis) =
-        if class % 2 == 0 { ([count * 256, 1024], 1) } else { ([512, count * 512], 0) };
+        if class.is_multiple_of(2) { ([count * 256, 1024], 1) } else { ([512, count * 512], 0) };
     if class / 2 == 0 {
         job::<f32>(queue, shape, axis, 1e-4)
     } else {

@@ -4,6 +4,8 @@
 // Run in order, the stages take elements whose digits are reversed, and leave them sorted. Run
 // backwards and `transposed`, they do the opposite.
 
+#define IS_TWIDDLED (SPAN > 1 && r > 0)
+
 INLINE void PASTE(stage_, STAGE)(const Call *call, local Complex *data, bool transposed) {
     NO_UNROLL for (int block = 0; block < PADDED; block += SPAN * RADIX) {
         NO_UNROLL for (int k = 0; k < SPAN; k++) {
@@ -12,11 +14,11 @@ INLINE void PASTE(stage_, STAGE)(const Call *call, local Complex *data, bool tra
             Complex v[RADIX];
             UNROLL for (int r = 0; r < RADIX; r++) {
                 v[r] = number(first[r * SPAN].re, first[r * SPAN].im);
-                if (SPAN > 1 && r > 0 && !transposed) v[r] = times(v[r], in_all_lanes(table[r - 1]));
+                if (IS_TWIDDLED && !transposed) v[r] = times(v[r], in_all_lanes(table[r - 1]));
             }
             PASTE(dft_, RADIX)(v);
             UNROLL for (int r = 0; r < RADIX; r++) {
-                if (SPAN > 1 && r > 0 && transposed) v[r] = times(v[r], in_all_lanes(table[r - 1]));
+                if (IS_TWIDDLED && transposed) v[r] = times(v[r], in_all_lanes(table[r - 1]));
                 first[r * SPAN].re = v[r].re;
                 first[r * SPAN].im = v[r].im;
             }

@@ -6,7 +6,7 @@
 #define ITEM_OF(across) ((int)(across ? ITEM / LINES : ITEM % ITEMS))
 #define LINE_IN_GROUP(index) line_at(call, (Count)get_group_id(0) * LINES + (index))
 
-// Where local memory is short, the numbers go through it in two or four PIECES, one after another.
+// Where local memory is short, a number goes through it in two PIECES: first its real part.
 typedef SLOT Slot;
 typedef union {
     Pair whole;

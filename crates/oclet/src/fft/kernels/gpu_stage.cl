@@ -37,7 +37,9 @@ INLINE void PASTE(twiddle_, STAGE)(const Call *call, Complex *v) {
     UNROLL for (int r = 1; r < HIGH; r++) high[r] = column_root(&line, r * LOW * BUTTERFLIES);
     EACH_BUTTERFLY {
         UNROLL for (int r = 0; r < LOW; r++) low[r] = column_root(&line, ELEMENT);
-        EACH_VALUE VALUE = times(VALUE, r < LOW ? low[r % LOW] : times(low[r % LOW], high[r / LOW]));
+        EACH_VALUE {
+            VALUE = times(VALUE, r < LOW ? low[r % LOW] : times(low[r % LOW], high[r / LOW]));
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 // Where the lines of a pass lie, and how their elements are read and written.
 //
-// pass/mod.rs defines the terms and the macros. A `Line` here is one that the pass transforms, which
-// is a part of a whole line if the transform takes several passes.
+// pass/mod.rs defines the terms, and pass/source.rs the macros. A `Line` here is one that the pass
+// transforms, which is a part of a whole line if the transform takes several passes.
 
 // `READ` gives an element of a whole line, from an expression or from an array.
 #ifdef FEED_PARAMETERS
@@ -211,12 +211,14 @@ INLINE void store(const Call *call, const Line *lines, Index k, Complex z) {
 
 // Takes two mirrored elements of the transform of a real line's pairs, and writes those two
 // elements of the line's own transform.
-INLINE void store_unfolded(const Call *call, const Line *lines, Index k, Complex z, Complex mirror) {
+INLINE void store_unfolded(const Call *call, const Line *lines, Index k, Complex z,
+                           Complex mirror) {
     Positions positions;
     EACH_LANE positions.each[lane] = SINK_POSITION(k);
     const Scalar scale = call->scale.x * LITERAL(0.5);
     const Complex even = number(z.re + mirror.re, z.im - mirror.im);
-    const Complex odd = times(number(z.im + mirror.im, mirror.re - z.re), half_root(call, &positions));
+    const Complex twiddle = half_root(call, &positions);
+    const Complex odd = times(number(z.im + mirror.im, mirror.re - z.re), twiddle);
     Pairs lower, upper;
     to_pairs(&lower, number((even.re + odd.re) * scale, (even.im + odd.im) * scale));
     to_pairs(&upper, number((even.re - odd.re) * scale, (odd.im - even.im) * scale));

@@ -132,8 +132,8 @@ impl Code {
         let mut y = vec![Value::default(); n];
         for row in 0..height {
             let power = |column: usize| if are_coprime { 0 } else { row * column };
-            let inputs: Vec<_> =
-                (0..width).map(|c| self.rotated(&columns[c][row], power(c), n)).collect();
+            let input = |(c, column): (usize, &Vec<Value>)| self.rotated(&column[row], power(c), n);
+            let inputs: Vec<_> = columns.iter().enumerate().map(input).collect();
             let outputs = self.dft(&inputs);
             for k in (row..n).step_by(height) {
                 y[k] = outputs[if are_coprime { k % width } else { k / height }].clone();

@@ -44,7 +44,7 @@ impl Pattern {
 impl Layout {
     /// The layout with the fewest conflicts among those that fit in `room` bytes.
     pub(super) fn choose(tile: &Tile, patterns: [Pattern; 2], slot: usize, room: usize) -> Self {
-        let (banks, padded) = (BANKS_BYTES / slot.max(4), tile.padded());
+        let (banks, padded) = (BANKS_BYTES / slot, tile.padded());
         let (block, even_gap) = match patterns[0] {
             // With this gap each run starts at the bank where the one before it ended.
             Pattern::Scattered { span, block, .. } if block < padded => {

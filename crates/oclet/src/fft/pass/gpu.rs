@@ -108,8 +108,7 @@ pub(super) fn write(source: &mut Source, pass: &Pass, tile: &Tile, limits: &Limi
     ] {
         source.macros.set(name, value);
     }
-    let quarter = if pass.is_double { "uint" } else { "ushort" };
-    source.macros.set("SLOT", ["Pair", "Scalar", quarter][pieces.ilog2() as usize]);
+    source.macros.set("SLOT", if pieces == 1 { "Pair" } else { "Scalar" });
     source.macros.set("PHASES", phases(pass, &stages, pieces).join(" \\\n    "));
     if pass.pads() {
         source.add_bluestein_tables(pass.len, tables::filter(pass.len, tile.padded()));

@@ -125,9 +125,6 @@ pub(super) struct Limits {
     /// The most that fit local memory outright. With more, a GPU exchanges real and imaginary parts
     /// in turn, and a CPU takes vectors of half the width.
     pub easy_elements: usize,
-    /// The longest line that a group can take by itself. A GPU then exchanges each number in four
-    /// pieces, and has room for no other group on the compute unit.
-    pub longest: usize,
 }
 
 impl Limits {
@@ -140,12 +137,10 @@ impl Limits {
             true => (target.local_bytes.min(1 << 19) / (2 * cpu::VECTOR_BYTES), usize::MAX),
             false => (local_bytes / 17 * 16 / pair_bytes, largest_group * 256 / pair_bytes),
         };
-        // Even a device with very small groups must manage a line of the least prime that is padded.
+        // Even the smallest device must manage a line of the least prime that is padded.
         let easy_elements = easy_elements.max(2 * LARGEST_PRIME);
         let elements = (2 * easy_elements).min(most_held).max(4 * LARGEST_PRIME);
-        let alone = (4 * easy_elements).min(most_held).min((128 << 10) / pair_bytes);
-        let longest = if is_cpu { elements } else { alone.max(elements) };
-        Self { is_cpu, pair_bytes, largest_group, local_bytes, elements, easy_elements, longest }
+        Self { is_cpu, pair_bytes, largest_group, local_bytes, elements, easy_elements }
     }
 }
 

@@ -56,9 +56,9 @@ impl Tile {
         self.items * self.lines
     }
 
-    /// In how many pieces a complex number goes through local memory: 1, 2 or 4.
+    /// In how many pieces a complex number goes through local memory: 1 or 2.
     pub(super) fn pieces(&self, limits: &Limits) -> usize {
-        (self.padded() * self.lines).div_ceil(limits.easy_elements).next_power_of_two()
+        if self.padded() * self.lines > limits.easy_elements { 2 } else { 1 }
     }
 
     /// The values that a work-item holds in a stage of this radix.
@@ -99,7 +99,9 @@ impl Tile {
         let mut cost = work * group.next_multiple_of(WARP) as f64 / (padded * self.lines) as f64;
 
         // Many values crowd the registers, and few leave too few loads in flight.
-        let crowding = self.values() as f64 / settings.values as f64;
+        // The code of a chirp is repeated for each value, and is slow to compile.
+        let divisor = if pass.source.chirps || pass.sink.chirps { 2 } else { 1 };
+        let crowding = (divisor * self.values()) as f64 / settings.values as f64;
         cost += 25.0 * (crowding - 1.0).max(0.0) + 30.0 * (0.5 - crowding).max(0.0);
         // In a large group, many wait at each barrier.
         let doublings = (group as f64 / settings.group as f64).log2();

@@ -51,10 +51,9 @@ fn cheapest<T>(choices: impl Iterator<Item = (f64, T)>) -> Option<(f64, T)> {
 impl Search<'_> {
     /// The cost of one pass, if its lines fit.
     fn pass(&self, len: usize, neighbours: usize) -> Option<f64> {
-        let Limits { is_cpu, pair_bytes, elements, easy_elements, longest, .. } = *self.limits;
+        let Limits { is_cpu, pair_bytes, elements, easy_elements, .. } = *self.limits;
         if len > elements {
-            // Large butterflies in so large a kernel would take too long to compile.
-            return (len <= longest && neighbours == 1 && is_smooth(len, 7)).then_some(1.7);
+            return None;
         }
         let (held, work) = match is_smooth(len, LARGEST_PRIME) {
             true => (len, 1.0),
@@ -108,8 +107,7 @@ impl Search<'_> {
             let growth = padded as f64 / len as f64;
             let is_aligned = |&middle: &usize| middle.is_multiple_of(16) && middle < padded;
             for middle in divisors(padded).into_iter().filter(is_aligned) {
-                let Some(own) = self.pass(middle, 1).filter(|_| middle <= self.limits.elements)
-                else {
+                let Some(own) = self.pass(middle, 1) else {
                     break;
                 };
                 let Some((cost, outer)) = self.parts(padded / middle) else { continue };

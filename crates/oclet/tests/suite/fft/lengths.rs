@@ -39,7 +39,8 @@ macro_rules! every_length {
             #[test]
             #[ignore = "builds about 100 programs on each path"]
             fn $name() {
-                check_every_length(PARTS.iter().position(|part| *part == stringify!($name)).unwrap());
+                let part = PARTS.iter().position(|part| *part == stringify!($name));
+                check_every_length(part.unwrap());
             }
         )*
     };
@@ -123,7 +124,7 @@ fn a_prime_number_of_sixteen_million_points_is_accurate() {
 
 /// A pure tone has a known spectrum, so no reference has to hold this much.
 #[test]
-#[ignore = "needs a GPU with 60 GB"]
+#[ignore = "needs a GPU with 80 GB"]
 fn indices_of_64_bits_reach_every_element() {
     use oclet::array::*;
     let queue = common::queue();

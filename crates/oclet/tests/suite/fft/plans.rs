@@ -63,7 +63,7 @@ fn a_real_plan_spares_its_input_and_what_lies_around_its_output() {
     let (spectrum, host) = random::<Complex<f32>>(&queue, &[4, 5]);
     let (mut frame, mut expected) = random::<f32>(&queue, &[8, 7]);
     plan.inverse(&spectrum, frame.slice_mut(s![1..-1;-1, 1..-1]).unwrap()).unwrap();
-    expected.slice_mut(ndarray::s![1..-1;-1, 1..-1]).assign(&reference::irfft(&host, &[1, 0], 6));
+    expected.slice_mut(ndarray::s![1..7;-1, 1..6]).assign(&reference::irfft(&host, &[1, 0], 6));
     assert_close(&queue, &frame, &expected);
     assert_eq!(download(&queue, &spectrum), host);
 }
