@@ -72,6 +72,20 @@ pub fn algorithms(start: Start) -> Result<()> {
     job()
 }
 
+pub fn transforms(start: Start) -> Result<()> {
+    use oclet::array::{Array, Complex, Evaluate};
+    let queue = queue()?;
+    let job = || {
+        let signal = Array::from_slice(&queue, [4], &[1.0f32, 2.0, 3.0, 4.0])?;
+        let spectrum = oclet::fft::rfft(&queue, &signal, &[0])?;
+        assert_eq!(spectrum.to_vec(&queue)?[1], Complex::new(-2.0, 2.0));
+        Ok(())
+    };
+    job()?;
+    start();
+    job()
+}
+
 pub fn locks(start: Start) -> Result<()> {
     start();
     let lease = "cpu".parse::<Selector>()?.lock(Wait::No)?;
