@@ -8,6 +8,7 @@ mod operations;
 mod reference;
 mod suite;
 mod timing;
+mod transforms;
 
 use clap::ValueEnum;
 use oclet::algo::Path;

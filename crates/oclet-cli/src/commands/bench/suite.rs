@@ -19,6 +19,8 @@ pub enum Suite {
     Layouts,
     /// Products of matrices and vectors
     Matrices,
+    /// Fourier transforms, and a sweep of their lengths
+    Transforms,
 }
 
 impl Suite {
@@ -27,6 +29,7 @@ impl Suite {
             Self::Arrays => super::arrays::cases(size),
             Self::Layouts => super::layouts::cases(size),
             Self::Matrices => super::matrices::cases(size),
+            Self::Transforms => super::transforms::cases(size),
         }
     }
 }
