@@ -29,7 +29,7 @@ pub fn alone(variables: &[(&str, &str)]) -> bool {
         return true;
     }
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", std::thread::current().name().unwrap()]);
+    command.args(["--include-ignored", "--exact", std::thread::current().name().unwrap()]);
     command.env("OCLET_TEST_ALONE", "1").envs(variables.iter().copied());
     let output = command.stderr(std::process::Stdio::inherit()).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
