@@ -1,8 +1,9 @@
-//! Explicit plans, normalisations, and the memory that transforms take.
+//! Explicit plans, normalisations, tuning, and the memory that transforms take.
 
 use oclet::DeviceClass;
 use oclet::array::*;
 use oclet::fft::{Norm, Options, Plan, RealPlan};
+use oclet::tune::{BuiltIn, Tuner};
 
 use super::*;
 use crate::common;
@@ -94,4 +95,17 @@ fn cached_plans_stay_within_their_bound() {
     }
     let kept = queue.context().pool().statistics().in_use - before;
     assert!((200 << 20..260 << 20).contains(&kept), "{kept} bytes are kept");
+}
+
+#[test]
+fn the_tuner_tries_other_settings_and_finds_them_right() {
+    let queue = common::queue();
+    if queue.device().class() == DeviceClass::Simulator {
+        return common::skip("a faster device");
+    }
+    let is_wanted =
+        |kernel: &BuiltIn| (kernel.name(), kernel.class()) == ("fft.pass", "f32 columns");
+    let kernel = BuiltIn::all().into_iter().find(is_wanted).unwrap();
+    let report = Tuner::new(&queue).trials(2).run_built_in(&kernel).unwrap();
+    assert_eq!(report.trials().iter().filter(|trial| trial.time().is_some()).count(), 2);
 }
