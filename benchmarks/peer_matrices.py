@@ -54,7 +54,9 @@ class Product:
         row = a[:, -1] if self.transposes[0] else a[-1]
         column = b[-1] if self.transposes[1] else b[:, -1]
         wanted = (row.astype(complex) * column).sum()
-        return bool(abs(complex(last) - wanted) <= 2e-3 * (self.k**0.5 + abs(wanted)))
+        # A peer may add millions of terms in one chain of float32, which drifts.
+        allowed = 2e-3 * self.k**0.5 + (2e-3 + self.k * 2**-27) * abs(wanted)
+        return bool(abs(complex(last) - wanted) <= allowed)
 
     def is_result(self, c: Any) -> bool:
         return self.ends_in(c.reshape(-1)[-1])
@@ -161,7 +163,9 @@ def main() -> None:
         if "cuBLAS" in report.versions:
             a, b = (torch.from_numpy(x).cuda() for x in product.stored)
             job = product.job(a, a if case["parameters"]["is_gram"] else b)
-            report.measure("cuBLAS", case, job, torch.cuda.synchronize, product.is_result)
+            report.measure(
+                "cuBLAS", case, job, torch.cuda.synchronize, product.is_result
+            )
         # NumPy multiplies float16 without BLAS.
         if report.is_cpu and element != "float16":
             job = product.job(*product.stored)

@@ -57,3 +57,9 @@ fn mistakes_are_refused_before_any_search() {
     fs::write(&file, "").unwrap();
     tune(&file, &[]).fails(1, &["cannot write to"]);
 }
+
+#[test]
+fn the_matrix_suite_verifies_its_products() {
+    let mut bench = oclet(&["bench", "--suite=matrices", "--size=small", "--case=gram"]);
+    assert_eq!(bench.run().succeeds(&["gram"]).stdout.matches("verified").count(), 1);
+}

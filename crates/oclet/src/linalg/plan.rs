@@ -2,7 +2,7 @@
 //!
 //! The choice depends on the shapes, the layouts and the device alone, so results repeat.
 
-use super::problem::{Problem, sum_type};
+use super::problem::{Access, Problem, sum_type};
 use super::program::{Kernel, Recipe};
 use super::{cpu, small, tiled, vector};
 use crate::Result;
@@ -95,7 +95,7 @@ impl Plan {
         };
         let mut recipe = Recipe::new(Kernel::Finish, &problem, [1; 3], group);
         // It does not read A or B, so their layouts need no program of their own.
-        recipe.accesses = [super::problem::Access { along_k: true, is_unit: false, pack: 1 }; 3];
+        recipe.accesses = [Access { along_k: true, is_unit: false, pack: 1 }; 3];
         (recipe.with([("SHARERS", sharers)]), sums.div_ceil(group / sharers))
     }
 }

@@ -19,6 +19,7 @@ pub(super) enum Shape {
     Narrow,
 }
 
+/// In the order of their numbers.
 const SHAPES: [Shape; 4] = [Shape::Large, Shape::Unaligned, Shape::Medium, Shape::Narrow];
 
 macro_rules! classes {
@@ -85,6 +86,7 @@ pub(super) struct Tiling {
     pub registers: usize,
     /// The work-items wanted for each compute unit. With fewer, k is cut into slices.
     pub fill: usize,
+    /// 0 or 1, as in outer_products.cl.
     pub by_columns: usize,
 }
 

@@ -42,7 +42,8 @@ INLINE void copy_b(local sum_t *copy, const product *p, int first, int columns, 
             for (int j = 0; j < columns; j++) line[j] = widen(source[j * p->b_outer]);
         }
 #if COMPLEX
-        for (int j = 0; j < PATCH_COLUMNS; j++) line[PATCH_COLUMNS + j] = (sum_t)(-line[j].y, line[j].x);
+        for (int j = 0; j < PATCH_COLUMNS; j++)
+            line[PATCH_COLUMNS + j] = (sum_t)(-line[j].y, line[j].x);
 #endif
     }
 }

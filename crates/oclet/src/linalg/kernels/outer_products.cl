@@ -1,4 +1,5 @@
 // Multiplies in plain OpenCL C: a fragment is a column of A and a row of B, for one k.
+// A RUN of sums is 16 bytes.
 
 #define ROW_RUN RUN
 #define COLUMN_RUN RUN

@@ -4,6 +4,9 @@
 // and later stages are on their way while one is multiplied. Each work-item keeps ITEM_ROWS x
 // ITEM_COLUMNS sums, and reads its operands from a stage in "fragments", each FRAGMENT_DEPTH deep.
 //
+// The host (tiled.rs) also chooses how many STAGES there are, whether an operand is copied to them
+// by cp.async (A_ASYNC, B_ASYNC), and whether the TENSOR cores multiply.
+//
 // A tile that would stick out of C is moved back to end at its edge, and stores only what the tile
 // before it does not. So loads need no guards, unless C is smaller than a tile (A_SHORT, B_SHORT).
 
@@ -16,9 +19,11 @@
 #define TEAMS_ACROSS (B_SIZE / (LANE_COLUMNS * ITEM_COLUMNS))
 #define TEAM_ROW (ITEM / 32 / TEAMS_ACROSS * (LANE_ROWS * ITEM_ROWS))
 #define TEAM_COLUMN (ITEM / 32 % TEAMS_ACROSS * (LANE_COLUMNS * ITEM_COLUMNS))
-#define ROW_OF(i) (TEAM_ROW + LANE_ROW * ROW_RUN + (i) / ROW_RUN * (LANE_ROWS * ROW_RUN) + (i) % ROW_RUN)
-#define COLUMN_OF(j) \
-    (TEAM_COLUMN + LANE_COLUMN * COLUMN_RUN + (j) / COLUMN_RUN * (LANE_COLUMNS * COLUMN_RUN) + (j) % COLUMN_RUN)
+#define ROW_OF(i) \
+    (TEAM_ROW + LANE_ROW * ROW_RUN + (i) / ROW_RUN * (LANE_ROWS * ROW_RUN) + (i) % ROW_RUN)
+#define COLUMN_OF(j)                                                                           \
+    (TEAM_COLUMN + LANE_COLUMN * COLUMN_RUN + (j) / COLUMN_RUN * (LANE_COLUMNS * COLUMN_RUN) + \
+     (j) % COLUMN_RUN)
 
 // Either gives the layout of a stage (staged_t, STAGE_LEN, PLACE, TRANSPOSES), `fragments`,
 // `read_fragments` and `multiply`.

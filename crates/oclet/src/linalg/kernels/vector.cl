@@ -55,7 +55,8 @@ KERNEL multiply_vector(PRODUCT_PARAMETERS) {
     long k = K_ITEM * K_PACK;
     NO_UNROLL for (; k + (TURNS - 1) * STRIDE < p.k; k += TURNS * STRIDE) {
         terms t[TURNS];
-        UNROLL for (int turn = 0; turn < TURNS; turn++) read_terms(t + turn, &p, rows, k + turn * STRIDE);
+        UNROLL for (int turn = 0; turn < TURNS; turn++)
+            read_terms(t + turn, &p, rows, k + turn * STRIDE);
         UNROLL for (int turn = 0; turn < TURNS; turn++) add_terms(sums, t + turn);
     }
     NO_UNROLL for (; k < p.k; k += STRIDE) {

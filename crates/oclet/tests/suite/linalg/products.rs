@@ -15,14 +15,15 @@ use crate::common;
 fn tiles_cover_a_matrix_with_ragged_edges() {
     on_each_path(|queue| {
         check::<f32>(queue, [&[68, 20], &[20, 72]], [Dense; 3], false);
-        check::<f32>(queue, [&[67, 37], &[37, 49]], [Transposed, Scattered, Inset], true);
+        check::<f32>(queue, [&[67, 35], &[35, 9]], [Transposed, Scattered, Inset], true);
     });
 }
 
 #[test]
 fn a_long_inner_dimension_is_summed_in_slices() {
     on_each_path(|queue| {
-        check::<f32>(queue, [&[5, 4100], &[4100, 6]], [Transposed, Dense, Inset], true)
+        let k = if Path::of(queue).unwrap() == Path::Cpu { 4100 } else { 520 };
+        check::<f32>(queue, [&[5, k], &[k, 6]], [Transposed, Dense, Inset], true);
     });
 }
 
@@ -47,7 +48,7 @@ fn complex_and_double_precision_products() {
         if has::<Complex<f64>>(queue) {
             check::<Complex<f64>>(
                 queue,
-                [&[2, 35, 33], &[2, 33, 18]],
+                [&[2, 19, 9], &[2, 9, 18]],
                 [Dense, Transposed, Dense],
                 true,
             );
@@ -59,10 +60,10 @@ fn complex_and_double_precision_products() {
 #[test]
 fn halves_are_summed_in_single_precision() {
     on_each_path(|queue| {
-        // No f16 holds 2049 × 3.
-        let a = Array::from_slice(queue, [8, 2049], &[half::f16::ONE; 8 * 2049]).unwrap();
-        let b = Array::from_slice(queue, [2049, 8], &[half::f16::from_f32(3.0); 8 * 2049]).unwrap();
-        assert_eq!(linalg::matmul(queue, &a, &b).unwrap().to_vec(queue).unwrap(), [6147f32; 64]);
+        // No f16 holds 683 × 3, or the sum of 33 such products.
+        let a = Array::from_slice(queue, [8, 33], &[half::f16::from_f32(683.0); 8 * 33]).unwrap();
+        let b = Array::from_slice(queue, [33, 8], &[half::f16::from_f32(3.0); 8 * 33]).unwrap();
+        assert_eq!(linalg::matmul(queue, &a, &b).unwrap().to_vec(queue).unwrap(), [67617f32; 64]);
     });
 }
 

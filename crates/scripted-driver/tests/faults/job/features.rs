@@ -58,6 +58,16 @@ pub fn interop(start: Start) -> Result<()> {
     Ok(())
 }
 
+/// The inner dimension is long enough to be summed in slices, which takes scratch memory.
+pub fn matrices(start: Start) -> Result<()> {
+    let queue = queue()?;
+    let x = oclet::array::Array::from_slice(&queue, [10_000], &[2f32; 10_000])?;
+    let job = || oclet::linalg::dot(&queue, &x, &x).map(|sum| assert_eq!(sum, 40_000.0));
+    job()?;
+    start();
+    job()
+}
+
 pub fn algorithms(start: Start) -> Result<()> {
     let queue = queue()?;
     let job = || {

@@ -36,6 +36,7 @@ macro_rules! with_parts {
             interop = features::interop,
             algorithms = features::algorithms,
             transforms = features::transforms,
+            matrices = features::matrices,
             locks = features::locks,
         }
     };
