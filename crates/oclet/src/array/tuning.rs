@@ -61,7 +61,7 @@ pub(super) static REDUCE: Family = Family::new(
         Path::Cpu => {
             fixed(&[("group", 1)]).around("item_bytes", 512, &[128, 256]).parameter("waves", [1])
         }
-        _ => groups(256).around("item_bytes", 64, &[32, 128]).around("waves", 32, &[8, 128]),
+        _ => groups(256).around("item_bytes", 64, &[32, 128]).around("waves", 16, &[8, 32, 128]),
     },
     |queue, axis| {
         on_matrix(

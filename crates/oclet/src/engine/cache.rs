@@ -1,10 +1,10 @@
 //! Keeps the programs that were used most recently.
 
 use std::any::Any;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
-use super::Path;
+use super::{Path, QuickHasher};
 use crate::Result;
 use crate::sync::lock;
 
@@ -48,7 +48,7 @@ impl RecentPrograms {
         K: Clone + Eq + Hash + Send + Sync + 'static,
         T: Send + Sync + 'static,
     {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = QuickHasher::default();
         key.hash(&mut hasher);
         let hash = hasher.finish();
         let is_wanted = |slot: &Slot<K, T>| slot.path == path && slot.key == *key;

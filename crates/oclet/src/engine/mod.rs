@@ -15,6 +15,7 @@ mod element;
 #[cfg(feature = "array")]
 mod geometry;
 mod hardware;
+mod hasher;
 #[cfg(feature = "array")]
 mod operand;
 mod path;
@@ -28,6 +29,7 @@ pub use element::ElementType;
 #[cfg(feature = "array")]
 pub(crate) use geometry::{Axes, Geometry, MAX_RANK};
 use hardware::Hardware;
+pub(crate) use hasher::QuickHasher;
 #[cfg(feature = "array")]
 pub(crate) use operand::{Operand, OperandMut};
 pub use path::Path;

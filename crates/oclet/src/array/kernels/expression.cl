@@ -54,6 +54,8 @@ INLINE void split_index(position_t *indices, position_t number, const ulong *cou
 
 // A costly function of another step. A CPU's compiler does not vectorise such calls by itself.
 #if CPU && PACK == 16
+// Clang remarks on how vectors wider than the registers are passed.
+#pragma clang diagnostic ignored "-Wpsabi"
 #define CALL(type, name, rows, pack, function, input)                        \
     type name[rows][pack];                                                   \
     EACH_ROW(rows) {                                                         \

@@ -172,11 +172,12 @@ pub(super) fn total_size(
     reducer: Reducer,
     element: ElementType,
     index_size: usize,
+    is_cpu: bool,
 ) -> (usize, usize) {
     let size = element.size();
     match reducer {
         Reducer::Fold(_) => (size, size),
-        Reducer::Deviations => (4 * size, size),
+        Reducer::Deviations => (if is_cpu { 5 * size } else { 4 * size }, size),
         Reducer::ArgMin | Reducer::ArgMax => (2 * size.max(index_size), size.max(index_size)),
     }
 }

@@ -48,7 +48,7 @@ impl Launcher<'_> {
     pub(in crate::array) fn reduce(&self, mut job: Job, axes: u8) -> Result<()> {
         let (kept, is_across) = arrange(&mut job, axes, self.is_cpu());
         let [group, item_bytes, waves] = REDUCE.values(&self.engine, usize::from(!is_across))?;
-        let (rank, size) = (job.lens.len(), totals_size(&job.steps));
+        let (rank, size) = (job.lens.len(), totals_size(&job.steps, self.is_cpu()));
         let room = MOST_TOTAL_BYTES.min(self.engine.target().local_bytes * 3 / 4) / size;
         let group = group.min(power_below(room));
 
@@ -211,10 +211,10 @@ fn arrange(job: &mut Job, axes: u8, is_cpu: bool) -> (usize, bool) {
 }
 
 /// The size of `totals` in reduction.cl.
-fn totals_size(form: &Form) -> usize {
+fn totals_size(form: &Form, is_cpu: bool) -> usize {
     let index_size = if form.has_long_indices { 8 } else { 4 };
     let members =
-        form.totals().map(|(_, reducer, element)| total_size(reducer, element, index_size));
+        form.totals().map(|(_, reducer, element)| total_size(reducer, element, index_size, is_cpu));
     let (size, alignment) = members.fold((0usize, 1), |(end, widest), (size, alignment)| {
         (end.next_multiple_of(alignment) + size, alignment.max(widest))
     });

@@ -16,14 +16,14 @@ KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
 
 #if ACROSS
     // Memory is read in its order, so all of the strip's totals run side by side.
-    totals strip[STRIP][PACK];
-    for (int own = 0; own < result_count; own++) EACH_IN_PACKET(PACK) strip[own][k] = no_totals();
+    banks strip[STRIP];
+    for (int own = 0; own < result_count; own++) clear_banks(&strip[own]);
     split_index(block, first, counts, KEPT, RANK);
     for (position_t number = first; number < end; number++) {
         position_t moving[RANK];
         EACH_AXIS moving[axis] = block[axis];
         for (int own = 0; own < result_count; own++) {
-            totals *running = strip[own];
+            banks *running = &strip[own];
             RUN_BLOCK(moving)
             advance(moving, counts, 0, KEPT);
         }
@@ -32,20 +32,19 @@ KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
     for (int own = 0; own < result_count; own++) {
         int lanes = IS_TAIL(block) ? tail_len : PACK;
         NO_UNROLL for (int slot = 0; slot < lanes; slot++)
-            DELIVER_LANE(strip[own][slot], block, slot)
+            DELIVER_LANE(totals_at(&strip[own], slot), block, slot)
         advance(block, counts, 0, KEPT);
     }
 #else
     for (int own = 0; own < result_count; own++) {
-        totals running[PACK];
-        EACH_IN_PACKET(PACK) running[k] = no_totals();
+        banks own_banks, *running = &own_banks;
+        clear_banks(running);
         split_index(block, first, counts, KEPT, RANK);
         for (position_t number = first; number < end; number++) {
             RUN_BLOCK(block)
             advance(block, counts, KEPT, RANK);
         }
-        merge_packet(running);
-        DELIVER_LANE(running[0], block, 0)
+        DELIVER_LANE(merge_packet(running), block, 0)
         advance(block, counts, 0, KEPT);
     }
 #endif

@@ -27,15 +27,15 @@ INLINE share own_share(TEAM_PARAMETERS) {
 
 #define OWN_SHARE own_share(kept, reduced, results, run, width, lane_bits, is_last, inner, teams)
 
-// Merges the totals of all lanes into those of lane 0, halving the lanes in each step.
+// Merges the `held` totals of all lanes into those of lane 0, halving the lanes in each step.
 #define MERGE_LANES(slots)                                                             \
     for (int distance = (1 << lane_bits) / 2; distance > 0; distance /= 2) {           \
         if (own.lane >= distance && own.lane < 2 * distance)                           \
-            EACH_IN_PACKET(slots) shared[k][ITEM] = running[k];                        \
+            EACH_IN_PACKET(slots) shared[k][ITEM] = held[k];                           \
         SYNC_GROUP();                                                                  \
         if (own.is_active && own.lane < distance)                                      \
-            EACH_IN_PACKET(slots) running[k] =                                         \
-                merge_totals(running[k], shared[k][ITEM + distance * (int)inner]);     \
+            EACH_IN_PACKET(slots) held[k] =                                            \
+                merge_totals(held[k], shared[k][ITEM + distance * (int)inner]);        \
     }
 
 KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
@@ -49,8 +49,8 @@ KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
     split_index(block, own.result, counts, 0, KEPT);
 
     // Each lane reduces its blocks.
-    totals running[PACK];
-    EACH_IN_PACKET(PACK) running[k] = no_totals();
+    banks own_banks, *running = &own_banks;
+    clear_banks(running);
     NO_UNROLL for (position_t number = own.first; number < own.end; number += 1 << lane_bits) {
         split_index(block, number, counts, KEPT, RANK);
 #if ACROSS
@@ -59,11 +59,12 @@ KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
         RUN_BLOCK(block)
 #endif
     }
-    if (!ACROSS) merge_packet(running);
+    totals held[SLOTS];
+    EACH_IN_PACKET(SLOTS) held[k] = ACROSS ? totals_at(running, k) : merge_packet(running);
 
     MERGE_LANES(SLOTS)
     if (own.is_active && own.lane == 0)
-        UNROLL for (int slot = 0; slot < SLOTS; slot++) DELIVER_LANE(running[slot], block, slot)
+        UNROLL for (int slot = 0; slot < SLOTS; slot++) DELIVER_LANE(held[slot], block, slot)
 }
 
 // Merges `earlier[reduced][results]`, where `kept` is `results`.
@@ -75,10 +76,10 @@ KERNEL MERGE_NAME(TEAM_PARAMETERS READS(earlier) LAST_PARAMETERS) {
     const share own = OWN_SHARE;
     const position_t split = own.split;
 
-    totals running[1] = {no_totals()};
+    totals held[1] = {no_totals()};
     _Pragma("unroll 4") for (position_t row = own.first; row < own.end; row += 1 << lane_bits)
-        running[0] = merge_totals(running[0], earlier[row * (position_t)results + own.result]);
+        held[0] = merge_totals(held[0], earlier[row * (position_t)results + own.result]);
 
     MERGE_LANES(1)
-    if (own.is_active && own.lane == 0) DELIVER(running[0], own.result)
+    if (own.is_active && own.lane == 0) DELIVER(held[0], own.result)
 }

@@ -34,7 +34,23 @@ INLINE totals merge_totals(totals a, totals b) {
     return a;
 }
 
-// Adds a block to `totals running[PACK]`. Its rows are summed first, which keeps the chains short.
+// A work-item's running totals: one for each element of a packet.
+#define DECLARE_BANK(n) bank##n of##n;
+typedef struct {
+    TOTALS(DECLARE_BANK)
+} banks;
+
+#define CLEAR_BANK(n) EACH_IN_PACKET(PACK) deposit##n(&running->of##n, k, empty##n());
+INLINE void clear_banks(banks *running) { TOTALS(CLEAR_BANK) }
+
+#define WITHDRAW_TOTAL(n) all.of##n = withdraw##n(&running->of##n, k);
+INLINE totals totals_at(banks *running, int k) {
+    totals all;
+    TOTALS(WITHDRAW_TOTAL)
+    return all;
+}
+
+// Adds a block to `banks *running`. Its rows are summed first, which keeps the chains short.
 #define ACCUMULATE(n, rows, pack, value, place)                                     \
     total##n part##n[pack];                                                         \
     EACH(1, pack) part##n[k] = single##n(value, place);                             \
@@ -42,14 +58,18 @@ INLINE totals merge_totals(totals a, totals b) {
         EACH_IN_PACKET(pack) part##n[k] = add##n(part##n[k], value, place, r + 1);  \
     EACH_IN_PACKET(pack) {                                                          \
         int slot = CPU ? lane + k : k;                                              \
-        running[slot].of##n = merge##n(running[slot].of##n, part##n[k]);            \
+        total##n before = withdraw##n(&running->of##n, slot);                       \
+        deposit##n(&running->of##n, slot, merge##n(before, part##n[k]));            \
     }
 
-// Merges the totals of a packet into its first, pair by pair.
-INLINE void merge_packet(totals *running) {
+// The totals of a whole packet, merged pair by pair.
+INLINE totals merge_packet(banks *running) {
+    totals all[PACK];
+    EACH_IN_PACKET(PACK) all[k] = totals_at(running, k);
     UNROLL for (int distance = PACK / 2; distance > 0; distance /= 2)
         UNROLL for (int k = 0; k < PACK / 2; k++)
-            if (k < distance) running[k] = merge_totals(running[k], running[k + distance]);
+            if (k < distance) all[k] = merge_totals(all[k], all[k + distance]);
+    return all[0];
 }
 
 #define DELIVER(all, place)                                             \

@@ -24,14 +24,18 @@ const STRIP: usize = 1024;
 const LONGEST_CHUNK: usize = 1 << 16;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct RunningSum(ElementType);
+struct RunningSum {
+    element: ElementType,
+    has_long_offsets: bool,
+}
 
 impl Description for RunningSum {
     type Fit = Fit;
 
     fn draft(&self, target: &Target) -> Result<Draft<Fit>> {
-        let Self(element) = *self;
-        let room = target.local_bytes / ((ITEMS + 2) * element.size());
+        let Self { element, has_long_offsets } = *self;
+        let offset = if has_long_offsets { "ulong" } else { "uint" };
+        let room = target.local_bytes / ((ITEMS + 4) * element.size());
         let group = if target.path == Path::Cpu {
             1
         } else {
@@ -47,7 +51,8 @@ impl Description for RunningSum {
         pieces.add(
             "<settings>",
             format!(
-                "typedef {} element_t;\n#define SUM(a, b) ((element_t)({sum}))\n#define ITEMS {ITEMS}\n\
+                "typedef {} element_t;\ntypedef {offset} offset_t;\n\
+                 #define SUM(a, b) ((element_t)({sum}))\n#define ITEMS {ITEMS}\n\
                  #define STRIP {STRIP}",
                 element.c_name()
             ),
@@ -71,7 +76,13 @@ impl Launcher<'_> {
         }
         let [outer, inner] =
             [&shape[..axis], &shape[axis + 1..]].map(|part| part.iter().product::<usize>());
-        let (len, built) = (shape[axis], self.engine.program(&RunningSum(element))?);
+        let (len, built) = (
+            shape[axis],
+            self.engine.program(&RunningSum {
+                element,
+                has_long_offsets: u32::try_from(shape.elements()).is_err(),
+            })?,
+        );
 
         // A group takes `depth` × `width` lines, `span` elements of each at a time.
         let (group, is_cpu) = (built.fit.group, self.is_cpu());
@@ -82,7 +93,8 @@ impl Launcher<'_> {
             let span = len.next_power_of_two().clamp(ITEMS, group * ITEMS / width);
             (group * ITEMS / (span * width), span, width)
         };
-        let teams = outer.div_ceil(depth) * inner.div_ceil(width);
+        let strips = inner.div_ceil(width);
+        let teams = outer.div_ceil(depth) * strips;
         let units = self.engine.compute_units();
         // Chunks cost a second reading, so they are made only if the device would be mostly idle.
         let wanted_chunks =
@@ -97,7 +109,8 @@ impl Launcher<'_> {
         let mut sums =
             unsafe { self.queue().uninit::<u8>(sums_shape.elements() * element.size()) }?;
         for only_sums in [true, false].into_iter().filter(|&only_sums| chunks > 1 || !only_sums) {
-            let numbers = [outer, len, inner, depth, span, width, chunk, chunks, only_sums.into()];
+            let numbers =
+                [outer, len, inner, depth, span, width, chunk, chunks, strips, only_sums.into()];
             let arguments = numbers
                 .iter()
                 .fold(Arguments::default(), |arguments, &number| arguments.value(number as u64));

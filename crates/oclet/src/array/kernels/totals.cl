@@ -6,15 +6,43 @@
 //   add##n(total, value, place, count)   a total with one more element, which makes `count`
 //   merge##n(a, b)                       the total of two totals, in either order
 //   result##n(total)                     the reduction's value
+//   bank##n                              PACK totals with each member in an array of its own, which
+//                                        a CPU's compiler can vectorise
+//   withdraw##n(bank, k), deposit##n(bank, k, total)
+//                                        reading and writing one of those
 
 #define DEFINE_ADD_BY_MERGING(n, type)                                                \
     INLINE total##n add##n(total##n total, type value, position_t place, int count) { \
         return merge##n(total, single##n(value, place));                              \
     }
 
+// MEMBERS(X, type) lists the members of a total as X(type, name).
+#define DECLARE_MEMBER(type, name) type name;
+#define DECLARE_MEMBERS(type, name) type name[PACK];
+#define WITHDRAW_MEMBER(type, name) total.name = bank->name[k];
+#define DEPOSIT_MEMBER(type, name) bank->name[k] = total.name;
+#define DEFINE_TYPES(n, type, MEMBERS)                              \
+    typedef struct {                                                \
+        MEMBERS(DECLARE_MEMBER, type)                               \
+    } total##n;                                                     \
+    typedef struct {                                                \
+        MEMBERS(DECLARE_MEMBERS, type)                              \
+    } bank##n;                                                      \
+    INLINE total##n withdraw##n(const bank##n *bank, int k) {       \
+        total##n total;                                             \
+        MEMBERS(WITHDRAW_MEMBER, type)                              \
+        return total;                                               \
+    }                                                               \
+    INLINE void deposit##n(bank##n *bank, int k, total##n total) {  \
+        MEMBERS(DEPOSIT_MEMBER, type)                               \
+    }
+
 // Sums, products and extremes, for which `merged` is an expression of a and b.
 #define DEFINE_FOLD(n, type, identity, merged)                                \
     typedef type total##n;                                                    \
+    typedef type bank##n[PACK];                                               \
+    INLINE type withdraw##n(bank##n *bank, int k) { return (*bank)[k]; }      \
+    INLINE void deposit##n(bank##n *bank, int k, type a) { (*bank)[k] = a; }  \
     INLINE total##n empty##n(void) { return (type)(identity); }               \
     INLINE total##n single##n(type value, position_t place) { return value; } \
     INLINE total##n merge##n(type a, type b) { return (type)(merged); }       \
@@ -22,11 +50,9 @@
     DEFINE_ADD_BY_MERGING(n, type)
 
 // The place of the best value. NaN beats any number, and of two equals the earlier one wins.
+#define SEARCH_MEMBERS(X, type) X(type, value) X(position_t, place)
 #define DEFINE_SEARCH(n, type, worst, beats)                                           \
-    typedef struct {                                                                   \
-        type value;                                                                    \
-        position_t place;                                                              \
-    } total##n;                                                                        \
+    DEFINE_TYPES(n, type, SEARCH_MEMBERS)                                              \
     INLINE total##n single##n(type value, position_t place) {                          \
         total##n total = {value, place};                                               \
         return total;                                                                  \
@@ -42,13 +68,20 @@
     INLINE ulong result##n(total##n total) { return total.place; }                     \
     DEFINE_ADD_BY_MERGING(n, type)
 
+// On x86-64 a struct of four floats is passed as two pairs, which keeps it from being vectorised.
+#if CPU
+#define SPARE_MEMBER(X, type) X(type, spare)
+#else
+#define SPARE_MEMBER(X, type)
+#endif
+
 // The sum of squared deviations from the mean, by Welford's and Chan's updates. The mean is kept
 // relative to one of the elements, the pivot, so that a large offset costs it no digits.
 // `value - value` is 0, or NaN for an element that is not finite.
+#define DEVIATION_MEMBERS(X, type) \
+    X(type, count) X(type, pivot) X(type, mean) X(type, squares) SPARE_MEMBER(X, type)
 #define DEFINE_DEVIATIONS(n, type)                                                    \
-    typedef struct {                                                                  \
-        type count, pivot, mean, squares;                                             \
-    } total##n;                                                                       \
+    DEFINE_TYPES(n, type, DEVIATION_MEMBERS)                                          \
     INLINE total##n empty##n(void) {                                                  \
         total##n total = {0, 0, 0, 0};                                                \
         return total;                                                                 \

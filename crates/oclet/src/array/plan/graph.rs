@@ -6,33 +6,10 @@ use std::ops::{Index, IndexMut, Range};
 
 use super::cuts::Weight;
 use crate::array::expr::{Node, Op};
+use crate::engine::QuickHasher;
 use crate::{Queue, Result};
 
-/// A map for keys that no user chooses. Planning a small expression must take about a microsecond.
 pub(super) type QuickMap<K, V> = HashMap<K, V, BuildHasherDefault<QuickHasher>>;
-
-#[derive(Default)]
-pub(super) struct QuickHasher(u64);
-
-impl Hasher for QuickHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        for chunk in bytes.chunks(8) {
-            self.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
-        }
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        self.0 = (self.0.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    }
-
-    fn write_usize(&mut self, word: usize) {
-        self.write_u64(word as u64);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0.rotate_left(26)
-    }
-}
 
 /// A node, and what the planner has found out about it.
 pub(super) struct Vertex<'a> {
