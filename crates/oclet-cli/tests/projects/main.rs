@@ -54,6 +54,8 @@ fn wrong_code_does_not_compile() {
     let project = Project::new("rejected", 2024);
     project.write("src/needs_header.cl", "\n#include \"absent.h\"\n");
     for source in [
+        include_str!("rejected/arrays.rs"),
+        include_str!("rejected/array_borrows.rs"),
         include_str!("rejected/calls.rs"),
         include_str!("rejected/declarations.rs"),
         include_str!("rejected/elements.rs"),

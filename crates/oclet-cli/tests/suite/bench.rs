@@ -67,3 +67,22 @@ fn a_length_that_the_device_cannot_hold_is_refused() {
     let ran = command.env("POCL_MEMORY_LIMIT", "1").run().fails(1, &["4294967296"]);
     assert!(ran.json()["error"].is_string(), "{ran:#?}");
 }
+
+#[test]
+fn a_suite_times_and_verifies_the_chosen_cases() {
+    let suite = |name, case| {
+        oclet(&["bench", "--json", "--size=small", "--suite", name, "--case", case]).run()
+    };
+    for (name, case, count) in [("arrays", "sum_axis", 2), ("layouts", "flip u8", 1)] {
+        let report = suite(name, case).succeeds(&[]).json();
+        let results = report["results"].as_array().unwrap();
+        assert_eq!(results.len(), count);
+        for result in results {
+            assert!(
+                result["verified"] == true && result["copy_ms"].as_f64() > Some(0.0),
+                "{result}"
+            );
+        }
+    }
+    assert!(suite("arrays", "nothing").stderr.contains("no case of this suite"));
+}

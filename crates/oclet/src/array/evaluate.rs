@@ -4,11 +4,11 @@ use super::expr::{Node, Receiver};
 use super::kernels::KernelSource;
 use super::plan::{self, Mode};
 use super::reindex::common_shape;
-use super::{Array, ArrayView, ArrayViewMut, Expr, IntoExpr, Reductions, Value};
+use super::{Array, ArrayView, ArrayViewMut, Expr, IntoExpr, Value};
 use crate::algo::{self, Predicate};
 use crate::array::expr::Op;
 use crate::engine::{Operand, OperandMut};
-use crate::{AsView, Error, Queue, Result, ResultExt};
+use crate::{Error, Queue, Result, ResultExt};
 
 /// The methods of arrays, views and expressions that compute them.
 ///
@@ -144,10 +144,9 @@ fn extract<T: Value>(queue: &Queue, values: &Expr<T>, mask: &Expr<bool>) -> Resu
     let mask = mask.broadcast(values.shape()?)?.to_row_major(queue)?;
     let values = values.to_row_major(queue)?;
     let (flags, values) = (mask.view().as_flat()?, values.view().as_flat()?);
-    let count = mask.view().count().item(queue)? as usize;
     // SAFETY: `select` writes the first `count` elements, and only those are read.
-    let mut kept = unsafe { queue.uninit(AsView::len(&values)) }?;
-    algo::select_into(queue, &values, Predicate::flags(&flags), &mut kept, &mut queue.zeros(1)?)?;
+    let mut kept = unsafe { queue.uninit(values.len()) }?;
+    let count = algo::select(queue, &values, Predicate::flags(&flags), &mut kept)?;
     ArrayView::<T>::from_flat(kept.slice(..count)?, [count])?.eval(queue)
 }
 

@@ -25,12 +25,13 @@ use crate::{AsView, Base, Buffer, Element, Svm, View, ViewMut, sys};
 /// | Either end of a `pipe T` | [`&mut Pipe<T>`](crate::Pipe) |
 /// | `queue_t` | [`&DeviceQueue`](crate::DeviceQueue) |
 ///
-/// An [`Svm`] array goes wherever a buffer does.
+/// An [`Svm`] array or an `Array` goes wherever a buffer does.
 /// [`Untyped`] serves programs that learn the types only at run time.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
     note = "pass buffers as `&buffer` or `&mut buffer`, and sizes as `u32` or `u64`",
-    note = "pass a generic array as `array.as_view()` or `array.as_view_mut()`"
+    note = "pass a generic array as `array.as_view()` or `array.as_view_mut()`",
+    note = "compute an array's expression or view first, with `.eval(&queue)?`"
 )]
 pub trait KernelArg: AsArgument {}
 

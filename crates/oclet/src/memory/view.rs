@@ -48,10 +48,12 @@ pub struct ViewMut<'a, T> {
 #[derive(Debug)]
 pub struct Base<V>(pub(crate) V);
 
-/// A device array that can be read: a [`Buffer`](crate::Buffer), an [`Svm`](crate::Svm) or a view.
+/// A device array that can be read: a [`Buffer`](crate::Buffer), an [`Svm`](crate::Svm), a view of
+/// one, or an `Array`.
 #[diagnostic::on_unimplemented(
     note = "a device array is a `Buffer`, an `Svm` or a view; `queue.upload` makes one of host \
-            memory, and a `Mirror` lends one with `device`"
+            memory, and a `Mirror` lends one with `device`",
+    note = "an array's expression or view becomes one with `.eval(&queue)?`"
 )]
 pub trait AsView<T: Element>: Sealed<T> {
     /// All of the array.
@@ -81,7 +83,8 @@ pub trait AsView<T: Element>: Sealed<T> {
 /// mutable view.
 #[diagnostic::on_unimplemented(
     note = "write to a `Buffer`, an `Svm` or a view from `slice_mut`; a `Mirror` lends one with \
-            `device_mut`"
+            `device_mut`",
+    note = "an array's expression or view becomes one with `.eval(&queue)?`"
 )]
 pub trait AsViewMut<T: Element>: AsView<T> + SealedMut<T> {
     /// All of the array.

@@ -5,7 +5,7 @@ use std::ops;
 use num_complex::Complex;
 
 use super::{Expr, Function, IntoExpr, Source};
-use crate::array::{Array, ArrayView, ArrayViewMut, Bits, Integer, Numeric, Real, Times};
+use crate::array::{Array, ArrayView, ArrayViewMut, Bits, Integer, Numeric, Real, Times, Value};
 
 /// Calls `$action` with each type that has operators, for elements of type `$element`.
 macro_rules! for_operands {
@@ -111,3 +111,42 @@ macro_rules! floats {
 integers!(i8, u8, i16, u16, i32, u32, i64, u64);
 floats!(f32, Complex<f32>; f64, Complex<f64>;);
 for_operands!(scalar_first, bool, bool => bool: BitAnd bitand, BitOr bitor, BitXor bitxor);
+
+/// Nothing implements it. It is there so that the compiler says what to write.
+#[diagnostic::on_unimplemented(
+    message = "an operator cannot take an `Array` by value",
+    label = "borrow it, as in `&x + &y`"
+)]
+pub trait ByValue {}
+
+/// Like [`ByValue`].
+#[diagnostic::on_unimplemented(
+    message = "an `Array` changes only on a queue",
+    label = "write `x.update(&queue, |x| x + &y)?`"
+)]
+pub trait InPlace {}
+
+macro_rules! slips {
+    ($($trait:ident $method:ident, $assign:ident $assign_method:ident;)*) => {$(
+        #[doc(hidden)]
+        impl<T: Value, R: ByValue> ops::$trait<R> for Array<T> {
+            type Output = Self;
+
+            fn $method(self, _: R) -> Self {
+                self
+            }
+        }
+
+        #[doc(hidden)]
+        impl<T: Value, R: InPlace> ops::$assign<R> for Array<T> {
+            fn $assign_method(&mut self, _: R) {}
+        }
+    )*};
+}
+
+slips! {
+    Add add, AddAssign add_assign;
+    Sub sub, SubAssign sub_assign;
+    Mul mul, MulAssign mul_assign;
+    Div div, DivAssign div_assign;
+}

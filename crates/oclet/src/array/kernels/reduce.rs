@@ -62,7 +62,7 @@ impl Launcher<'_> {
         let packets = |axis: usize| job.lens[axis] / if axis == pack_axis { pack } else { 1 };
         let row_axis = (kept..rank).max_by_key(|&axis| packets(axis)).unwrap_or(kept);
         let rows = match self.is_cpu() {
-            true => power_below(item_bytes / 64),
+            true => power_below((item_bytes / 64).min(4 * job.most_items() / pack)),
             false => job.choose_rows(row_axis, pack, item_bytes),
         };
         let block = Block { rows, pack, row_axes: 1 << row_axis, pack_axis };

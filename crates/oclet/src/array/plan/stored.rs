@@ -52,9 +52,11 @@ pub(super) struct Stored<'a>(pub QuickMap<usize, Place<'a>>);
 impl Stored<'_> {
     /// The vertex's elements, if they are in memory.
     pub(super) fn operand<'s>(&'s self, graph: &'s Graph, vertex: usize) -> Option<Operand<'s>> {
-        match graph[vertex].node {
-            Node { op: Op::Read(operand), .. } => Some(*operand.get()),
-            node => Some(self.0.get(&vertex)?.to_read(node)),
+        let node = graph[vertex].node;
+        match (self.0.get(&vertex), &node.op) {
+            (Some(place), _) => Some(place.to_read(node)),
+            (None, Op::Read(operand)) => Some(*operand.get()),
+            (None, _) => None,
         }
     }
 }

@@ -82,6 +82,16 @@ fn an_update_needs_a_temporary_only_for_other_positions() {
 }
 
 #[test]
+fn an_update_to_a_view_of_itself_reads_the_old_values() {
+    let queue = &common::queue();
+    let mut values = scrambled(5_000);
+    let mut x = vector(queue, &values);
+    x.update(queue, |x| x.flip(0).unwrap()).unwrap();
+    values.reverse();
+    assert!(host(queue, &x) == values);
+}
+
+#[test]
 fn ten_thousand_nodes_need_little_stack_and_few_programs() {
     let job = || {
         let queue = &common::queue();

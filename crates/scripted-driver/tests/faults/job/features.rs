@@ -82,6 +82,20 @@ pub fn algorithms(start: Start) -> Result<()> {
     job()
 }
 
+pub fn arrays(start: Start) -> Result<()> {
+    use oclet::array::*;
+    let queue = queue()?;
+    let job = || {
+        let mut x = Array::from_slice(&queue, [3], &[1, 2, 6])?;
+        x.update(&queue, |x| x - x.sum())?;
+        assert_eq!(x.to_vec(&queue)?, [-8, -7, -3]);
+        Ok(())
+    };
+    job()?;
+    start();
+    job()
+}
+
 pub fn transforms(start: Start) -> Result<()> {
     use oclet::array::{Array, Complex, Evaluate};
     let queue = queue()?;
