@@ -10,8 +10,8 @@ from peers import Report, optional
 
 # Each takes the library, which is `torch` or `cupy`, and then its inputs.
 EXPRESSIONS: dict[str, Callable[..., Any]] = {
-    "flat_field": lambda xp, raw, dark, flat: -xp.log(
-        ((raw - dark) / (flat - dark)).clip(1e-6, None)
+    "flat_field": lambda xp, raw, dark, flat: (
+        -xp.log(((raw - dark) / (flat - dark)).clip(1e-6, None))
     ),
     "sine": lambda xp, a, b, c, d: a * b + c * xp.sin(d),
     "stencil": lambda xp, u: (
@@ -37,7 +37,11 @@ def inputs(
     """`short` converts an array to 16-bit integers."""
     if op == "flat_field":
         frame = shape[1:]
-        return [short(uniform(shape) * 4000 + 200), uniform(frame), uniform(frame) + 5000]
+        return [
+            short(uniform(shape) * 4000 + 200),
+            uniform(frame),
+            uniform(frame) + 5000,
+        ]
     if op == "nearest_centre":
         return [uniform(shape[:2]), uniform([shape[2], shape[1]])]
     return [uniform(shape) for _ in range(4 if op == "sine" else 1)]
