@@ -56,7 +56,8 @@ def main() -> None:
         torch = None
     for case in (case for case in report.cases if case["op"] in EXPRESSIONS):
         op, shape = case["op"], case["parameters"]["shape"]
-        expression, means = EXPRESSIONS[op], []
+        expression = EXPRESSIONS[op]
+        means: list[float] = []
 
         def agrees(result: Any, means: list[float] = means) -> bool:
             """The inputs are random, so the libraries can only agree on average."""

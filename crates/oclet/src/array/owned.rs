@@ -5,7 +5,7 @@ use std::fmt;
 use super::reindex::{self, Reindex};
 use super::view::{exact_shape, view_methods, view_mut_methods};
 use super::{ArrayView, ArrayViewMut, SliceItem, Value};
-use crate::engine::Axes;
+use crate::engine::{Axes, Operand, OperandMut, bytes, bytes_mut};
 use crate::kernel::{Argument, AsArgument, ReadArray};
 use crate::memory::{Sealed, SealedMut};
 use crate::tune::Restore;
@@ -51,12 +51,15 @@ impl<T: Value> Array<T> {
 
     /// All of the array, to read.
     pub fn view(&self) -> ArrayView<'_, T> {
-        ArrayView::from_flat(self.buffer.as_view(), &*self.shape).expect("the shape fits")
+        let operand = Operand::row_major(bytes(self.buffer.as_view()), T::TYPE, self.shape);
+        ArrayView::new(operand.expect("the shape fits"))
     }
 
     /// All of the array, to read and write.
     pub fn view_mut(&mut self) -> ArrayViewMut<'_, T> {
-        ArrayViewMut::from_flat(self.buffer.as_view_mut(), &*self.shape).expect("the shape fits")
+        let operand =
+            OperandMut::row_major(bytes_mut(self.buffer.as_view_mut()), T::TYPE, self.shape);
+        ArrayViewMut::new(operand.expect("the shape fits"))
     }
 
     view_methods!('_);

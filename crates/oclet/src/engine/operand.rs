@@ -47,11 +47,27 @@ impl<'a> Operand<'a> {
         if !bytes.offset().is_multiple_of(element.size()) {
             return Err(Error::invalid(format!("the array is not aligned for {element}")));
         }
+        Ok(Self::checked(bytes, element, geometry))
+    }
+
+    /// All of the memory as a row-major array, if it has as many elements as the shape, which comes
+    /// from [`Axes::shape`].
+    pub(crate) fn row_major(
+        bytes: View<'a, u8>,
+        element: ElementType,
+        shape: Axes<usize>,
+    ) -> Option<Self> {
+        let fits = shape.elements().checked_mul(element.size()) == Some(bytes.len())
+            && bytes.offset().is_multiple_of(element.size());
+        fits.then(|| Self::checked(bytes, element, Geometry::row_major(shape)))
+    }
+
+    fn checked(bytes: View<'a, u8>, element: ElementType, mut geometry: Geometry) -> Self {
         // An axis of one element may have any stride, which kernels must not trip over.
-        for (stride, _) in geometry.strides.iter_mut().zip(&*shape).filter(|(_, len)| **len == 1) {
-            *stride = 0;
+        for (stride, &len) in geometry.strides.iter_mut().zip(&*geometry.shape) {
+            *stride = if len == 1 { 0 } else { *stride };
         }
-        Ok(Self { bytes, element, geometry })
+        Self { bytes, element, geometry }
     }
 
     /// The same memory, seen in another way.
@@ -122,6 +138,16 @@ impl<'a> OperandMut<'a> {
             return Err(Error::invalid("a view that repeats elements cannot be written"));
         }
         Ok(Self { bytes, element, geometry })
+    }
+
+    /// Like [`Operand::row_major`].
+    pub(crate) fn row_major(
+        bytes: ViewMut<'a, u8>,
+        element: ElementType,
+        shape: Axes<usize>,
+    ) -> Option<Self> {
+        let geometry = Operand::row_major(bytes.as_view(), element, shape)?.geometry;
+        Some(Self { bytes, element, geometry })
     }
 
     /// The same memory, seen in another way.

@@ -3,7 +3,7 @@
 use super::form::{LOOP_AXIS, Role, Way};
 use super::job::{Job, Stream};
 use super::source::Block;
-use crate::engine::Arguments;
+use crate::vector::Ulong8;
 
 /// The widest load or store of a GPU, in bytes.
 const WIDEST_ACCESS: usize = 16;
@@ -107,40 +107,25 @@ impl Job<'_> {
         counts[row_axis] = row_count / (span * rows) * span + (row_count % (span * rows)).min(span);
         let tail_block = counts[pack_axis];
         counts[pack_axis] += usize::from(len % pack > 0);
-        Blocks {
-            counts,
+        let count = counts.iter().product();
+        let numbers = [
             row_count,
-            span,
+            span.ilog2() as usize,
             tail_block,
-            tail_start: len / pack * pack,
-            tail_len: len % pack,
-        }
+            len / pack * pack,
+            len % pack,
+            count,
+            0,
+            0,
+        ];
+        Blocks { counts, numbers: Ulong8::new(numbers.map(|number| number as u64)) }
     }
 }
 
-/// The numbers that `BLOCK_PARAMETERS` in blocks.cl describes.
+/// How a job's positions are cut into blocks.
 pub(super) struct Blocks {
     /// The blocks along each axis.
     pub counts: Vec<usize>,
-    row_count: usize,
-    span: usize,
-    tail_block: usize,
-    tail_start: usize,
-    tail_len: usize,
-}
-
-impl Blocks {
-    /// Adds what `BLOCK_PARAMETERS` declares.
-    pub(super) fn add_to<'a>(&self, arguments: Arguments<'a>, job: &Job) -> Arguments<'a> {
-        let numbers = [
-            self.row_count,
-            self.span.ilog2() as usize,
-            self.tail_block,
-            self.tail_start,
-            self.tail_len,
-        ];
-        let arguments =
-            numbers.iter().fold(arguments, |arguments, &number| arguments.value(number as u64));
-        job.divisors(arguments, &self.counts)
-    }
+    /// What blocks.cl calls `blocks`. Each argument adds to the cost of a launch, so they are one.
+    pub numbers: Ulong8,
 }

@@ -56,11 +56,11 @@ INLINE void split_index(position_t *indices, position_t number, const ulong *cou
 #if CPU && PACK == 16
 // Clang remarks on how vectors wider than the registers are passed.
 #pragma clang diagnostic ignored "-Wpsabi"
-#define CALL(type, name, rows, pack, function, input)                        \
-    type name[rows][pack];                                                   \
-    EACH_ROW(rows) {                                                         \
-        if (pack > 1) vstore16(function(vload16(0, input[r])), 0, name[r]);  \
-        else name[r][0] = function(input[r][0]);                             \
+#define CALL(type, name, rows, pack, function, input)                       \
+    type name[rows][pack];                                                  \
+    EACH_ROW(rows) {                                                        \
+        if (pack > 1) vstore16(function(vload16(0, input[r])), 0, name[r]); \
+        else name[r][0] = function(input[r][0]);                            \
     }
 #else
 #define CALL(type, name, rows, pack, function, input) \
@@ -69,13 +69,13 @@ INLINE void split_index(position_t *indices, position_t number, const ulong *cou
 
 #define PACKET(type, bits) union { bits whole; type part[PACK]; } packet
 
-#define LOAD_WIDE(type, bits, name, rows, pack, array, PLACE)                    \
-    type name[rows][pack];                                                       \
-    EACH_ROW(rows) {                                                             \
-        PACKET(type, bits);                                                      \
+#define LOAD_WIDE(type, bits, name, rows, pack, array, PLACE)                     \
+    type name[rows][pack];                                                        \
+    EACH_ROW(rows) {                                                              \
+        PACKET(type, bits);                                                       \
         if (pack > 1) packet.whole = *(global const bits *)(array + PLACE(r, 0)); \
-        else packet.part[0] = array[PLACE(r, 0)];                                \
-        EACH_IN_PACKET(pack) name[r][k] = packet.part[k];                        \
+        else packet.part[0] = array[PLACE(r, 0)];                                 \
+        EACH_IN_PACKET(pack) name[r][k] = packet.part[k];                         \
     }
 
 #define STORE(rows, pack, array, PLACE, value) \

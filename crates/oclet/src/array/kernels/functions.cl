@@ -10,16 +10,16 @@ INLINE ushort half_of_float(float value) {
 }
 
 // The quotient scales by the larger part of the divisor, so that its square cannot overflow.
-#define DEFINE_COMPLEX(type, part)                                                \
-    INLINE type product_of_##type(type a, type b) {                               \
-        return (type)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);              \
-    }                                                                             \
-    INLINE type quotient_of_##type(type a, type b) {                              \
-        if (fabs(b.x) < fabs(b.y)) {                                              \
-            a = (type)(a.y, -a.x);                                                \
-            b = (type)(b.y, -b.x);                                                \
-        }                                                                         \
-        part slope = b.y == 0 ? 0 : b.y / b.x;                                    \
+#define DEFINE_COMPLEX(type, part)                                                 \
+    INLINE type product_of_##type(type a, type b) {                                \
+        return (type)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);               \
+    }                                                                              \
+    INLINE type quotient_of_##type(type a, type b) {                               \
+        if (fabs(b.x) < fabs(b.y)) {                                               \
+            a = (type)(a.y, -a.x);                                                 \
+            b = (type)(b.y, -b.x);                                                 \
+        }                                                                          \
+        part slope = b.y == 0 ? 0 : b.y / b.x;                                     \
         return (type)(a.x + a.y * slope, a.y - a.x * slope) / (b.x + b.y * slope); \
     }
 

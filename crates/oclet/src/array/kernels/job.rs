@@ -47,6 +47,8 @@ pub(in crate::array) struct Stream<'a> {
     pub(super) start: usize,
     /// The distance from the lowest place to the highest.
     pub(super) extent: usize,
+    /// The number of its layout, once the job has made its form.
+    layout: u16,
 }
 
 impl<'a> Stream<'a> {
@@ -65,13 +67,14 @@ impl<'a> Stream<'a> {
             source: None,
             start: footprint.start,
             extent: extent(footprint),
+            layout: 0,
         }
     }
 
     fn over(role: Role, strides: Strides, operand: &Operand) -> Self {
         let (element, extent) = (operand.element(), extent(operand.geometry()));
         let start = operand.byte_offset() / element.size();
-        Self { role, way: Way::Singly, element, strides, source: None, start, extent }
+        Self { role, way: Way::Singly, element, strides, source: None, start, extent, layout: 0 }
     }
 
     /// Whether it moves memory at each position.
@@ -136,6 +139,21 @@ impl<'a> Job<'a> {
         inputs: &[u16],
     ) -> u16 {
         self.step_in(Scope::Body, action, element, inputs)
+    }
+
+    /// Like [`step`](Self::step), unless the job has that step already.
+    pub(in crate::array) fn step_once(
+        &mut self,
+        action: Action,
+        element: ElementType,
+        inputs: &[u16],
+    ) -> u16 {
+        let is_same = |(number, step): (usize, &Step)| {
+            (step.action, step.element) == (action, element)
+                && self.steps.inputs_of(number) == inputs
+        };
+        let known = self.steps.steps.iter().enumerate().position(is_same);
+        known.map_or_else(|| self.step(action, element, inputs), |known| known as u16)
     }
 
     fn step_in(
@@ -299,30 +317,26 @@ impl<'a> Job<'a> {
         first_group.unwrap_or(0)
     }
 
-    /// The streams whose strides no earlier one has.
-    fn distinct_strides(&self) -> impl Iterator<Item = &Strides> + Clone {
-        let all = self.streams.iter().map(|stream| &stream.strides);
-        let is_new = |(place, strides): &(usize, &Strides)| {
-            self.streams[..*place].iter().all(|earlier| earlier.strides != **strides)
-        };
-        all.enumerate().filter(is_new).map(|(_, strides)| strides)
-    }
-
     /// Completes the form once the axes are arranged and the ways are chosen, and takes it.
     pub(in crate::array) fn form(&mut self) -> Form {
         let mut form = std::mem::take(&mut self.steps);
-        form.has_long_indices.clone_into(&mut self.steps.has_long_indices);
+        self.steps.has_long_indices = form.has_long_indices;
         let bits = |strides: &Strides, test: fn(isize) -> bool| {
             strides.iter().rev().fold(0, |bits, &stride| bits << 1 | u16::from(test(stride)))
         };
-        let layout =
-            |strides| Layout { unit: bits(strides, |s| s == 1), given: bits(strides, is_given) };
-        form.layouts = self.distinct_strides().map(layout).collect();
-        let access = |&Stream { role, way, element, ref strides, .. }: &Stream| {
-            let layout = self.distinct_strides().position(|known| known == strides).unwrap_or(0);
-            Access { role, way, element, layout: layout as u16 }
-        };
-        form.accesses = self.streams.iter().map(access).collect();
+        for place in 0..self.streams.len() {
+            let (earlier, [stream, ..]) = self.streams.split_at_mut(place) else { break };
+            let Stream { role, way, element, ref strides, .. } = *stream;
+            let shared = earlier.iter().find(|earlier| earlier.strides == *strides);
+            stream.layout = shared.map_or(form.layouts.len() as u16, |earlier| earlier.layout);
+            if shared.is_none() {
+                form.layouts.push(Layout {
+                    unit: bits(strides, |s| s == 1),
+                    given: bits(strides, is_given),
+                });
+            }
+            form.accesses.push(Access { role, way, element, layout: stream.layout });
+        }
         form.numbers = self.numbers.len();
         form
     }
@@ -351,9 +365,13 @@ impl<'a> Job<'a> {
     where
         'a: 'b,
     {
-        for &stride in self.distinct_strides().flat_map(|strides| strides.iter()) {
-            if is_given(stride) {
-                arguments = arguments.value(stride as u64);
+        let mut next_layout = 0;
+        for stream in &self.streams {
+            if stream.layout == next_layout {
+                next_layout += 1;
+                let given = stream.strides.iter().filter(|&&stride| is_given(stride));
+                arguments =
+                    given.fold(arguments, |arguments, &stride| arguments.value(stride as u64));
             }
         }
         let sources = self.streams.iter().filter_map(|stream| stream.source.as_ref());

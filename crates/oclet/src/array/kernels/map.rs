@@ -56,8 +56,8 @@ impl Launcher<'_> {
             }
             false => built.fit.group,
         };
-        let arguments =
-            blocks.add_to(Arguments::default().value(count as u64).value(run as u64), &job);
+        let arguments = Arguments::default().borrowed(&blocks.numbers).value(run as u64);
+        let arguments = job.divisors(arguments, &blocks.counts);
         // SAFETY: the blocks cover the job's positions once, and each stream was checked at all of
         // them. A snippet's author has vouched for it.
         unsafe {

@@ -85,7 +85,7 @@ impl Launcher<'_> {
         let reduction = Reduction { built: &built, results, size, waves };
         let (first, name) = (Pass { team, ..first }, &built.fit.name);
         let mut partials = self.pass(&reduction, first, name, &mut job, |arguments, job| {
-            blocks.add_to(arguments, job)
+            job.divisors(arguments.borrowed(&blocks.numbers), &blocks.counts)
         })?;
 
         let name = partials.as_ref().map(|_| format!("{name}_merge")).unwrap_or_default();
@@ -166,11 +166,10 @@ impl Launcher<'_> {
             lanes.ilog2() as usize,
             usize::from(splits == 1),
         ];
-        let arguments = numbers
-            .iter()
-            .fold(Arguments::default(), |arguments, &number| arguments.value(number as u64));
+        let arguments = own_arguments(Arguments::default(), job);
+        let arguments =
+            numbers.iter().fold(arguments, |arguments, &number| arguments.value(number as u64));
         let arguments = arguments.value(job.divisor(inner)).value(job.divisor(teams));
-        let arguments = own_arguments(arguments, job);
         let arguments = job.arguments(arguments).writes(&mut partials);
         // SAFETY: the teams cover the results and the splits the reduced positions, and each stream
         // was checked at all of them. A snippet's author has vouched for it.

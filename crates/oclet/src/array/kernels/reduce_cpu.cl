@@ -1,12 +1,12 @@
 // Reductions on a CPU. A team is one work-item for each split, with at most STRIP blocks of results.
 
-#define FIND_SHARE                                                                     \
-    const position_t split = get_group_id(0) / teams;                                  \
-    const position_t first_result = get_group_id(0) % teams * width;                   \
-    const int result_count = min(width, kept - first_result);                          \
+#define FIND_SHARE                                                   \
+    const position_t split = get_group_id(0) / teams;                \
+    const position_t first_result = get_group_id(0) % teams * width; \
+    const int result_count = min(width, kept - first_result);        \
     const position_t first = split * run, end = min(first + run, reduced);
 
-KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
+KERNEL NAME(ulong8 blocks AXIS_PARAMETERS, TEAM_PARAMETERS LAST_PARAMETERS) {
     POINTERS
     WRITER(partials, totals)
     FIND_SHARE
@@ -30,7 +30,7 @@ KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
         advance(block, counts, KEPT, RANK);
     }
     for (int own = 0; own < result_count; own++) {
-        int lanes = IS_TAIL(block) ? tail_len : PACK;
+        int lanes = IS_TAIL(block) ? TAIL_LEN : PACK;
         NO_UNROLL for (int slot = 0; slot < lanes; slot++)
             DELIVER_LANE(totals_at(&strip[own], slot), block, slot)
         advance(block, counts, 0, KEPT);
@@ -51,7 +51,8 @@ KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
 }
 
 // Merges `earlier[reduced][results]`, where `kept` is `results`.
-KERNEL MERGE_NAME(TEAM_PARAMETERS READS(earlier) LAST_PARAMETERS) {
+KERNEL MERGE_NAME(global const uchar *earlier_base, ulong earlier_offset,
+                  TEAM_PARAMETERS LAST_PARAMETERS) {
     POINTERS
     READER(earlier, totals)
     WRITER(partials, totals)

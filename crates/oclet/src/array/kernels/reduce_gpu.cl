@@ -28,17 +28,17 @@ INLINE share own_share(TEAM_PARAMETERS) {
 #define OWN_SHARE own_share(kept, reduced, results, run, width, lane_bits, is_last, inner, teams)
 
 // Merges the `held` totals of all lanes into those of lane 0, halving the lanes in each step.
-#define MERGE_LANES(slots)                                                             \
-    for (int distance = (1 << lane_bits) / 2; distance > 0; distance /= 2) {           \
-        if (own.lane >= distance && own.lane < 2 * distance)                           \
-            EACH_IN_PACKET(slots) shared[k][ITEM] = held[k];                           \
-        SYNC_GROUP();                                                                  \
-        if (own.is_active && own.lane < distance)                                      \
-            EACH_IN_PACKET(slots) held[k] =                                            \
-                merge_totals(held[k], shared[k][ITEM + distance * (int)inner]);        \
+#define MERGE_LANES(slots)                                                      \
+    for (int distance = (1 << lane_bits) / 2; distance > 0; distance /= 2) {    \
+        if (own.lane >= distance && own.lane < 2 * distance)                    \
+            EACH_IN_PACKET(slots) shared[k][ITEM] = held[k];                    \
+        SYNC_GROUP();                                                           \
+        if (own.is_active && own.lane < distance)                               \
+            EACH_IN_PACKET(slots) held[k] =                                     \
+                merge_totals(held[k], shared[k][ITEM + distance * (int)inner]); \
     }
 
-KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
+KERNEL NAME(ulong8 blocks AXIS_PARAMETERS, TEAM_PARAMETERS LAST_PARAMETERS) {
     local totals shared[SLOTS][GROUP];
     POINTERS
     WRITER(partials, totals)
@@ -68,7 +68,8 @@ KERNEL NAME(TEAM_PARAMETERS BLOCK_PARAMETERS LAST_PARAMETERS) {
 }
 
 // Merges `earlier[reduced][results]`, where `kept` is `results`.
-KERNEL MERGE_NAME(TEAM_PARAMETERS READS(earlier) LAST_PARAMETERS) {
+KERNEL MERGE_NAME(global const uchar *earlier_base, ulong earlier_offset,
+                  TEAM_PARAMETERS LAST_PARAMETERS) {
     local totals shared[1][GROUP];
     POINTERS
     READER(earlier, totals)

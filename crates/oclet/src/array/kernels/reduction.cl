@@ -51,15 +51,15 @@ INLINE totals totals_at(banks *running, int k) {
 }
 
 // Adds a block to `banks *running`. Its rows are summed first, which keeps the chains short.
-#define ACCUMULATE(n, rows, pack, value, place)                                     \
-    total##n part##n[pack];                                                         \
-    EACH(1, pack) part##n[k] = single##n(value, place);                             \
-    UNROLL for (int r = 1; r < rows; r++) if (is_inside[r])                         \
-        EACH_IN_PACKET(pack) part##n[k] = add##n(part##n[k], value, place, r + 1);  \
-    EACH_IN_PACKET(pack) {                                                          \
-        int slot = CPU ? lane + k : k;                                              \
-        total##n before = withdraw##n(&running->of##n, slot);                       \
-        deposit##n(&running->of##n, slot, merge##n(before, part##n[k]));            \
+#define ACCUMULATE(n, rows, pack, value, place)                                    \
+    total##n part##n[pack];                                                        \
+    EACH(1, pack) part##n[k] = single##n(value, place);                            \
+    UNROLL for (int r = 1; r < rows; r++) if (is_inside[r])                        \
+        EACH_IN_PACKET(pack) part##n[k] = add##n(part##n[k], value, place, r + 1); \
+    EACH_IN_PACKET(pack) {                                                         \
+        int slot = CPU ? lane + k : k;                                             \
+        total##n before = withdraw##n(&running->of##n, slot);                      \
+        deposit##n(&running->of##n, slot, merge##n(before, part##n[k]));           \
     }
 
 // The totals of a whole packet, merged pair by pair.
@@ -72,22 +72,22 @@ INLINE totals merge_packet(banks *running) {
     return all[0];
 }
 
-#define DELIVER(all, place)                                             \
-    {                                                                   \
-        const totals complete = all;                                    \
-        const position_t result = place;                                \
-        if (is_last) {                                                  \
-            FINISH                                                      \
-        } else {                                                        \
-            partials[split * (position_t)results + result] = complete;  \
-        }                                                               \
+#define DELIVER(all, place)                                            \
+    {                                                                  \
+        const totals complete = all;                                   \
+        const position_t result = place;                               \
+        if (is_last) {                                                 \
+            FINISH                                                     \
+        } else {                                                       \
+            partials[split * (position_t)results + result] = complete; \
+        }                                                              \
     }
 
 // Delivers the totals of element `lane` of a block of results.
-#define DELIVER_LANE(all, block, lane)                                             \
-    {                                                                              \
-        position_t at[1][RANK];                                                    \
-        EACH_AXIS at[0][axis] = axis < KEPT ? block[axis] : 0;                     \
-        at[0][PACK_AXIS] *= PACK;                                                  \
-        DELIVER(all, RESULT_PLACE(0, lane))                                        \
+#define DELIVER_LANE(all, block, lane)                         \
+    {                                                          \
+        position_t at[1][RANK];                                \
+        EACH_AXIS at[0][axis] = axis < KEPT ? block[axis] : 0; \
+        at[0][PACK_AXIS] *= PACK;                              \
+        DELIVER(all, RESULT_PLACE(0, lane))                    \
     }

@@ -7,15 +7,15 @@
     ulong outer, ulong len, ulong inner, ulong depth, ulong span, ulong width, ulong chunk, \
         ulong chunks, ulong strips, ulong only_sums READS(input) WRITES(output) WRITES(sums)
 
-#define FIND_SHARE                                                                     \
-    WRITER(output, element_t)                                                          \
-    WRITER(sums, element_t)                                                            \
-    global const element_t *from =                                                     \
-        input_base ? (global const element_t *)(input_base + input_offset) : output;   \
-    const uint layer = GROUP_ID / (uint)strips;                                        \
-    const ulong own_chunk = layer % (uint)chunks, first_outer = layer / (uint)chunks * depth; \
-    const ulong first_inner = GROUP_ID % (uint)strips * width;                         \
-    const ulong start = own_chunk * chunk, end = min(start + chunk, len);              \
+#define FIND_SHARE                                                                                 \
+    WRITER(output, element_t)                                                                      \
+    WRITER(sums, element_t)                                                                        \
+    global const element_t *from =                                                                 \
+        input_base ? (global const element_t *)(input_base + input_offset) : output;               \
+    const uint layer = GROUP_ID / (uint)strips;                                                    \
+    const ulong own_chunk = layer % (uint)chunks, first_outer = layer / (uint)chunks * depth;      \
+    const ulong first_inner = GROUP_ID % (uint)strips * width;                                     \
+    const ulong start = own_chunk * chunk, end = min(start + chunk, len);                          \
     const int planes = min(depth, outer - first_outer), columns = min(width, inner - first_inner); \
     const bool has_carry = own_chunk > 0 && !only_sums;
 

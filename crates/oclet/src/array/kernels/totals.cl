@@ -21,20 +21,20 @@
 #define DECLARE_MEMBERS(type, name) type name[PACK];
 #define WITHDRAW_MEMBER(type, name) total.name = bank->name[k];
 #define DEPOSIT_MEMBER(type, name) bank->name[k] = total.name;
-#define DEFINE_TYPES(n, type, MEMBERS)                              \
-    typedef struct {                                                \
-        MEMBERS(DECLARE_MEMBER, type)                               \
-    } total##n;                                                     \
-    typedef struct {                                                \
-        MEMBERS(DECLARE_MEMBERS, type)                              \
-    } bank##n;                                                      \
-    INLINE total##n withdraw##n(const bank##n *bank, int k) {       \
-        total##n total;                                             \
-        MEMBERS(WITHDRAW_MEMBER, type)                              \
-        return total;                                               \
-    }                                                               \
-    INLINE void deposit##n(bank##n *bank, int k, total##n total) {  \
-        MEMBERS(DEPOSIT_MEMBER, type)                               \
+#define DEFINE_TYPES(n, type, MEMBERS)                             \
+    typedef struct {                                               \
+        MEMBERS(DECLARE_MEMBER, type)                              \
+    } total##n;                                                    \
+    typedef struct {                                               \
+        MEMBERS(DECLARE_MEMBERS, type)                             \
+    } bank##n;                                                     \
+    INLINE total##n withdraw##n(const bank##n *bank, int k) {      \
+        total##n total;                                            \
+        MEMBERS(WITHDRAW_MEMBER, type)                             \
+        return total;                                              \
+    }                                                              \
+    INLINE void deposit##n(bank##n *bank, int k, total##n total) { \
+        MEMBERS(DEPOSIT_MEMBER, type)                              \
     }
 
 // Sums, products and extremes, for which `merged` is an expression of a and b.
@@ -51,21 +51,21 @@
 
 // The place of the best value. NaN beats any number, and of two equals the earlier one wins.
 #define SEARCH_MEMBERS(X, type) X(type, value) X(position_t, place)
-#define DEFINE_SEARCH(n, type, worst, beats)                                           \
-    DEFINE_TYPES(n, type, SEARCH_MEMBERS)                                              \
-    INLINE total##n single##n(type value, position_t place) {                          \
-        total##n total = {value, place};                                               \
-        return total;                                                                  \
-    }                                                                                  \
-    INLINE total##n empty##n(void) { return single##n(worst, LAST_POSITION); }         \
-    INLINE total##n merge##n(total##n a, total##n b) {                                 \
-        bool a_is_nan = a.value != a.value, b_is_nan = b.value != b.value;             \
-        bool is_better = (b.value beats a.value) | (b_is_nan & !a_is_nan);             \
-        bool is_equal = (b.value == a.value) | (b_is_nan & a_is_nan);                  \
-        bool b_wins = is_better | (is_equal & (b.place < a.place));                    \
-        return single##n(b_wins ? b.value : a.value, b_wins ? b.place : a.place);      \
-    }                                                                                  \
-    INLINE ulong result##n(total##n total) { return total.place; }                     \
+#define DEFINE_SEARCH(n, type, worst, beats)                                      \
+    DEFINE_TYPES(n, type, SEARCH_MEMBERS)                                         \
+    INLINE total##n single##n(type value, position_t place) {                     \
+        total##n total = {value, place};                                          \
+        return total;                                                             \
+    }                                                                             \
+    INLINE total##n empty##n(void) { return single##n(worst, LAST_POSITION); }    \
+    INLINE total##n merge##n(total##n a, total##n b) {                            \
+        bool a_is_nan = a.value != a.value, b_is_nan = b.value != b.value;        \
+        bool is_better = (b.value beats a.value) | (b_is_nan & !a_is_nan);        \
+        bool is_equal = (b.value == a.value) | (b_is_nan & a_is_nan);             \
+        bool b_wins = is_better | (is_equal & (b.place < a.place));               \
+        return single##n(b_wins ? b.value : a.value, b_wins ? b.place : a.place); \
+    }                                                                             \
+    INLINE ulong result##n(total##n total) { return total.place; }                \
     DEFINE_ADD_BY_MERGING(n, type)
 
 // On x86-64 a struct of four floats is passed as two pairs, which keeps it from being vectorised.

@@ -12,10 +12,10 @@
 #define STAGE(array, type, PLACE) EACH_ROW(ROWS) array##_tile[spot[r]] = array##_held[r][0];
 
 // Makes row r the element of the tile at (x, y).
-#define PLACE_ROW(r, x, y)                                                \
+#define PLACE_ROW(r, x, y)                                                     \
     UNROLL for (int axis = 0; axis < RANK; axis++) at[r][axis] = corner[axis]; \
-    at[r][X_AXIS] += (x);                                                 \
-    at[r][Y_AXIS] += (y);                                                 \
+    at[r][X_AXIS] += (x);                                                      \
+    at[r][Y_AXIS] += (y);                                                      \
     spot[r] = (y) * PITCH + (x);
 
 KERNEL NAME(ulong x_len, ulong y_len AXIS_PARAMETERS INPUT_PARAMETERS OUTPUT_PARAMETERS) {

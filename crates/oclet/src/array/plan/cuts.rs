@@ -12,7 +12,7 @@ const MOST_STEPS: usize = 192;
 const MOST_ARGUMENTS: usize = 128;
 
 /// The most arguments that a kernel takes for itself, besides one for each axis.
-const FIXED_ARGUMENTS: usize = 18;
+const FIXED_ARGUMENTS: usize = 20;
 
 /// A work-item reduces at most so many elements by itself, counting repeats under a broadcast.
 const LONGEST_LOOP: usize = 8;

@@ -6,6 +6,7 @@
 //! and the stored vertices below it. Last come the kernels that write the results.
 
 mod cuts;
+mod flat;
 mod graph;
 mod lower;
 mod stored;
@@ -44,9 +45,15 @@ pub(super) fn evaluate<'a>(
     results: impl IntoIterator<Item = OperandMut<'a>>,
     mode: Mode,
 ) -> Result<Vec<KernelSource>> {
-    let results: Vec<_> = results.into_iter().map(Some).collect();
+    let mut results: Vec<_> = results.into_iter().map(Some).collect();
     for result in results.iter().flatten() {
         result.as_operand().check_context(queue)?;
+    }
+    if let ([node], [result], false) = (nodes, &mut *results, mode == Mode::Update)
+        && let Some(result) = result.take_if(|result| flat::applies(queue, node, result.geometry()))
+    {
+        let launcher = Launcher::new(queue, mode == Mode::Explain)?;
+        return launcher.map(flat::job(node, result)).map(|()| launcher.into_listing());
     }
     let sizes: Vec<_> =
         results.iter().flatten().map(|result| result.geometry().shape.elements()).collect();

@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, QuickMap};
 use crate::array::expr::{Node, Op};
-use crate::engine::{Geometry, Operand, OperandMut};
+use crate::engine::{Operand, OperandMut};
 use crate::{AsView, AsViewMut, Buffer, Queue, Result};
 
 /// Row-major memory for the elements of a node.
@@ -27,7 +27,7 @@ impl Place<'_> {
     pub(super) fn to_read(&self, node: &Node) -> Operand<'_> {
         match self {
             Self::Temporary(buffer) => {
-                Operand::new(buffer.as_view(), node.element, Geometry::row_major(node.shape))
+                Operand::row_major(buffer.as_view(), node.element, node.shape)
                     .expect("it was made for the node")
             }
             Self::Result(operand) => operand.as_operand(),
@@ -37,7 +37,7 @@ impl Place<'_> {
     pub(super) fn to_write(&mut self, node: &Node) -> OperandMut<'_> {
         match self {
             Self::Temporary(buffer) => {
-                OperandMut::new(buffer.as_view_mut(), node.element, Geometry::row_major(node.shape))
+                OperandMut::row_major(buffer.as_view_mut(), node.element, node.shape)
                     .expect("it was made for the node")
             }
             Self::Result(operand) => operand.reborrow(),
