@@ -61,7 +61,6 @@ pub use joining::{concatenate, stack};
 pub use kernels::KernelSource;
 pub use num_complex::Complex;
 pub use owned::Array;
-pub(crate) use reindex::{check_axis, common_shape};
 pub use slicing::{NewAxis, SliceItem};
 pub(crate) use tuning::TUNABLE;
 pub use value::{Bits, CastTo, Float, Inexact, Integer, Magnitude, Numeric, Real, Times, Value};

@@ -146,7 +146,7 @@ impl Reindex {
     }
 }
 
-pub(crate) fn check_axis(shape: &[usize], axis: usize) -> Result<()> {
+pub(super) fn check_axis(shape: &[usize], axis: usize) -> Result<()> {
     if axis >= shape.len() {
         return Err(Error::invalid(format!("the shape {shape:?} has no axis {axis}")));
     }
@@ -154,7 +154,7 @@ pub(crate) fn check_axis(shape: &[usize], axis: usize) -> Result<()> {
 }
 
 /// The shape that two shapes broadcast to, by NumPy's rule.
-pub(crate) fn common_shape(left: &Axes<usize>, right: &Axes<usize>) -> Option<Axes<usize>> {
+pub(super) fn common_shape(left: &Axes<usize>, right: &Axes<usize>) -> Option<Axes<usize>> {
     let (mut longer, shorter) =
         if left.len() < right.len() { (*right, left) } else { (*left, right) };
     for (len, &other) in longer.iter_mut().rev().zip(shorter.iter().rev()) {

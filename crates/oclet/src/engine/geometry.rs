@@ -34,12 +34,6 @@ impl<T: Copy + Default> Axes<T> {
         self[axis..].rotate_right(1);
         Ok(())
     }
-
-    pub(crate) fn remove(&mut self, axis: usize) -> T {
-        self[axis..].rotate_left(1);
-        self.rank -= 1;
-        std::mem::take(&mut self.values[self.rank as usize])
-    }
 }
 
 fn check_rank(rank: usize) -> Result<()> {

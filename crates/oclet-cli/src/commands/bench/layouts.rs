@@ -28,7 +28,7 @@ fn of_type<T: Checked>(bytes: usize, short_sides: &[usize]) -> Vec<Case> {
     let mut cases = Vec::new();
     for &short in short_sides {
         let columns = if short == 0 { len.isqrt() | 1 } else { short };
-        let tall = [len / columns | 1, columns];
+        let tall = [(len / columns) | 1, columns];
         let jobs: [(&str, Job); 6] = [
             ("add_row", add_row::<T>),
             ("transpose", transpose::<T>),

@@ -73,8 +73,10 @@ pub struct Case {
     name: String,
     /// What a peer needs to know to do the same job.
     parameters: Value,
-    run: Box<dyn FnOnce(&Queue) -> Result<Measured>>,
+    run: Run,
 }
+
+type Run = Box<dyn FnOnce(&Queue) -> Result<Measured>>;
 
 impl Case {
     pub fn new(

@@ -1,6 +1,6 @@
 // Finds the positions of a block, and runs the steps on them.
 //
-// The rows of a block lie along ROW_AXIS, `1 << SPAN_BITS` apart, so that the blocks of neighbouring
+// A block's rows lie along ROW_AXIS, `1 << SPAN_BITS` apart, so that the blocks of neighbouring
 // work-items interleave. That axis has ROW_COUNT rows, which are packets if it is also PACK_AXIS.
 // The TAIL_LEN elements from TAIL_START on, which fill no packet, are the block numbered
 // TAIL_BLOCK along PACK_AXIS. A kernel gets these numbers as `ulong8 blocks`.

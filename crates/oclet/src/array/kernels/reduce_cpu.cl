@@ -1,4 +1,4 @@
-// Reductions on a CPU. A team is one work-item for each split, with at most STRIP blocks of results.
+// Reductions on a CPU. A group is one work-item, which has at most STRIP blocks of results.
 
 #define FIND_SHARE                                                   \
     const position_t split = get_group_id(0) / teams;                \
@@ -61,7 +61,8 @@ KERNEL MERGE_NAME(global const uchar *earlier_base, ulong earlier_offset,
     for (int own = 0; own < result_count; own++) strip[own] = no_totals();
     for (position_t row = first; row < end; row++) {
         global const totals *from = earlier + row * results + first_result;
-        for (int own = 0; own < result_count; own++) strip[own] = merge_totals(strip[own], from[own]);
+        for (int own = 0; own < result_count; own++)
+            strip[own] = merge_totals(strip[own], from[own]);
     }
     for (int own = 0; own < result_count; own++) DELIVER(strip[own], first_result + own)
 }

@@ -8,9 +8,9 @@
 // Whether the elements of a packet go to different results.
 #define ACROSS (PACK_AXIS < KEPT)
 
-// A pass has `kept` blocks of results, each over `reduced` blocks of positions. A team takes `width`
-// blocks of results, and each of its groups `run` blocks of positions: one split. `teams` and
-// `inner` are divisors. Unless the pass `is_last`, it leaves `partials[split][results]`.
+// A pass has `kept` blocks of results, each over `reduced` blocks of positions. A team takes
+// `width` blocks of results, and each of its groups `run` blocks of positions: one split. `teams`
+// and `inner` are divisors. Unless the pass `is_last`, it leaves `partials[split][results]`.
 #define TEAM_PARAMETERS                                                                \
     ulong kept, ulong reduced, ulong results, ulong run, ulong width, ulong lane_bits, \
         ulong is_last, ulong inner, ulong teams

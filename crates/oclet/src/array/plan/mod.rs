@@ -138,7 +138,7 @@ impl<'a> Run<'a> {
 
     fn store(&mut self, vertex: usize) -> Result<()> {
         let (node, mut place) = (self.graph[vertex].node, self.place_for(vertex)?);
-        let output = place.to_write(node);
+        let output = place.writable(node);
         match node.op {
             Op::Reshape => {
                 let (input, start) = (self.graph.inputs(vertex)[0], output.geometry().start);
@@ -213,7 +213,7 @@ impl<'a> Run<'a> {
             let mut lowering = Lowering::new(&self.graph, &self.stored, shape);
             for (&vertex, place) in siblings.iter().zip(&mut places) {
                 let reduction = self.graph[vertex].reduction.expect("siblings are reductions");
-                lowering.reduce(reduction, vertex, place.to_write(self.graph[vertex].node))?;
+                lowering.reduce(reduction, vertex, place.writable(self.graph[vertex].node))?;
             }
             riders.into_iter().try_for_each(|(root, result)| lowering.write(root, result))?;
             self.launcher.reduce(lowering.job, axes)?;
@@ -265,7 +265,7 @@ impl<'a> Run<'a> {
         let node = self.graph[root].node;
         // SAFETY: it is written at once.
         let mut place = unsafe { Place::temporary(self.launcher.queue(), node) }?;
-        self.write(root, place.to_write(node))?;
+        self.write(root, place.writable(node))?;
         let stored = Stored([(root, place)].into_iter().collect());
         let mut lowering = Lowering::new(&self.graph, &stored, result.geometry().shape);
         lowering.write(root, result)?;

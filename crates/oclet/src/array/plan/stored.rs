@@ -24,7 +24,7 @@ impl Place<'_> {
         buffer.map(Self::Temporary).map_err(|error| error.with_details(purpose()))
     }
 
-    pub(super) fn to_read(&self, node: &Node) -> Operand<'_> {
+    pub(super) fn readable(&self, node: &Node) -> Operand<'_> {
         match self {
             Self::Temporary(buffer) => {
                 Operand::row_major(buffer.as_view(), node.element, node.shape)
@@ -34,7 +34,7 @@ impl Place<'_> {
         }
     }
 
-    pub(super) fn to_write(&mut self, node: &Node) -> OperandMut<'_> {
+    pub(super) fn writable(&mut self, node: &Node) -> OperandMut<'_> {
         match self {
             Self::Temporary(buffer) => {
                 OperandMut::row_major(buffer.as_view_mut(), node.element, node.shape)
@@ -54,7 +54,7 @@ impl Stored<'_> {
     pub(super) fn operand<'s>(&'s self, graph: &'s Graph, vertex: usize) -> Option<Operand<'s>> {
         let node = graph[vertex].node;
         match (self.0.get(&vertex), &node.op) {
-            (Some(place), _) => Some(place.to_read(node)),
+            (Some(place), _) => Some(place.readable(node)),
             (None, Op::Read(operand)) => Some(*operand.get()),
             (None, _) => None,
         }

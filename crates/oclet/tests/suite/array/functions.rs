@@ -148,7 +148,8 @@ fn complex_arithmetic_is_not_lane_by_lane() {
     let (a, b) = (vector(queue, &left), vector(queue, &right));
     let norm = |z: Complex<f32>| z.re.hypot(z.im);
     let polar = |radius: f32, angle: f32| c(radius * angle.cos(), radius * angle.sin());
-    let cases: [(Expr<_>, &dyn Fn(Complex<f32>, Complex<f32>) -> Complex<f32>); 9] = [
+    type OnHost<'a> = &'a dyn Fn(Complex<f32>, Complex<f32>) -> Complex<f32>;
+    let cases: [(Expr<_>, OnHost); 9] = [
         (&a * &b - c(1.0, 1.0), &|a, b| a * b - c(1.0, 1.0)),
         (&a / &b, &|a, b| a / b),
         (&a * 1e30 / (&b * 1e30), &|a, b| a / b),

@@ -7,6 +7,7 @@ use crate::common;
 
 #[test]
 #[cfg(feature = "ndarray")]
+#[expect(clippy::reversed_empty_ranges, reason = "negative bounds count from the end")]
 fn slices_are_those_of_ndarray() {
     let queue = &common::queue();
     let values = ndarray::Array::from_iter(0..60).into_shape_with_order((3, 4, 5)).unwrap();
@@ -14,8 +15,6 @@ fn slices_are_those_of_ndarray() {
     macro_rules! check {
         ($([$($items:tt)*])*) => {$({
             let ours = x.slice(s![$($items)*]).unwrap().to_ndarray(queue).unwrap();
-            use ndarray::NewAxis;
-            let _ = NewAxis;
             assert_eq!(ours, values.slice(ndarray::s![$($items)*]).into_dyn(), stringify!($($items)*));
         })*};
     }
