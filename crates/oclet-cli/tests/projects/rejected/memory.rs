@@ -103,5 +103,5 @@ fn unchecked_code_and_memory(queue: &Queue, kernel: &Kernel) {
     let _ = algo::map(queue, Snippet::new("").definitions("")); //~ requires unsafe
     let _ = algo::map_reduce(queue, "".into(), &Operator::<u8>::sum()); //~ requires unsafe
     let _ = __private::vouch(kernel.args(()), Ok(1.into())); //~ requires unsafe
-    let _ = __private::Kernels::<()>::build(Program::builder(), queue, &[]); //~ requires unsafe
+    let _ = __private::Kernels::<(), ()>::build(Program::builder(), queue, &[], ()); //~ requires unsafe
 }
