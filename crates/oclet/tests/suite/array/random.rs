@@ -258,25 +258,18 @@ fn a_few_agree_with_ndarray() {
     on_each_path(|queue| seeds.by_ref().take(9).for_each(|seed| check_seed(queue, seed)));
 }
 
-/// `OCLET_TEST_SEEDS` lowers their number, for a device that compiles slowly.
+/// `OCLET_TEST_SEEDS=100..150` chooses the seeds, so that several processes can share them out.
 #[test]
 #[ignore = "builds thousands of programs"]
 fn thousands_agree_with_ndarray() {
-    let count = std::env::var("OCLET_TEST_SEEDS").map_or(2_000, |count| count.parse().unwrap());
-    let mut next = 100;
+    let seeds = std::env::var("OCLET_TEST_SEEDS").unwrap_or("100..2100".to_owned());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    let mut paths = 0;
     on_each_path(|queue| {
-        let threads = if is_simulator(queue) {
-            1
-        } else {
-            std::thread::available_parallelism().unwrap().get()
-        };
-        let seeds = next..next + count / 2;
-        next = seeds.end;
-        std::thread::scope(|scope| {
-            for thread in 0..threads {
-                let own = seeds.clone().skip(thread).step_by(threads);
-                scope.spawn(move || own.for_each(|seed| check_seed(queue, seed)));
-            }
-        });
+        // Neighbouring seeds have different types, so each path takes runs of them.
+        let own = seeds.clone().filter(|seed: &u64| seed / 6 % 2 == paths % 2);
+        own.for_each(|seed| check_seed(queue, seed));
+        paths += 1;
     });
 }
