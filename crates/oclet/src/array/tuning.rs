@@ -39,7 +39,7 @@ pub(super) static TRANSPOSE: Family = Family::new(
     &["large"],
     &[include_str!("kernels/transpose.cl")],
     |engine, _| match engine.path {
-        Path::Cpu => fixed(&[("group", 1)]).around("items", 4096, &[256, 1024, 16384]),
+        Path::Cpu => fixed(&[("group", 1)]).around("items", 16384, &[1024, 4096]),
         _ => groups(256).around("items", 16, &[4, 8]),
     },
     |queue, _| {

@@ -167,11 +167,15 @@ impl<T: Real> Magnitude for T {
     type Output = T;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Real, U: Numeric> CastTo<U> for T {}
+#[diagnostic::do_not_recommend]
 impl<U: Numeric> CastTo<U> for bool {}
 #[cfg(feature = "half")]
+#[diagnostic::do_not_recommend]
 impl<U: Numeric> CastTo<U> for half::f16 {}
 #[cfg(feature = "half")]
+#[diagnostic::do_not_recommend]
 impl<T: Real> CastTo<half::f16> for T {}
 
 #[diagnostic::do_not_recommend]

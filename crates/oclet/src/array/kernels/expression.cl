@@ -53,17 +53,21 @@ INLINE void split_index(position_t *indices, position_t number, const ulong *cou
     EACH(rows, pack) name[r][k] = (type)(value);
 
 // A costly function of another step. A CPU's compiler does not vectorise such calls by itself.
+// PoCL's vectors of sin, cos and tan are wrong in their small lanes if another lane is large, so a
+// periodic function takes a packet with such a lane element by element.
 #if CPU && PACK == 16
 // Clang remarks on how vectors wider than the registers are passed.
 #pragma clang diagnostic ignored "-Wpsabi"
-#define CALL(type, name, rows, pack, function, input)                       \
-    type name[rows][pack];                                                  \
-    EACH_ROW(rows) {                                                        \
-        if (pack > 1) vstore16(function(vload16(0, input[r])), 0, name[r]); \
-        else name[r][0] = function(input[r][0]);                            \
+#define CALL(type, name, rows, pack, function, input, is_periodic)                       \
+    type name[rows][pack];                                                               \
+    EACH_ROW(rows) {                                                                     \
+        if (pack > 1 && !(is_periodic && any(fabs(vload16(0, input[r])) > (type)1e4f)))  \
+            vstore16(function(vload16(0, input[r])), 0, name[r]);                        \
+        else                                                                             \
+            NO_UNROLL for (int k = 0; k < pack; k++) name[r][k] = function(input[r][k]); \
     }
 #else
-#define CALL(type, name, rows, pack, function, input) \
+#define CALL(type, name, rows, pack, function, input, is_periodic) \
     STEP(type, name, rows, pack, function(input[r][k]))
 #endif
 

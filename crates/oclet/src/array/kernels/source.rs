@@ -274,7 +274,11 @@ impl<'a> Source<'a> {
                 let from = self.form.steps[sources[sources.len() - 1] as usize].element;
                 match function {
                     Function::Slow(name) if sources.len() == 1 && in_packet => {
-                        format!("CALL({c_type}, t{number}, {extent}, {name}, t{})", sources[0])
+                        let (input, is_periodic) =
+                            (sources[0], matches!(name, "sin" | "cos" | "tan"));
+                        format!(
+                            "CALL({c_type}, t{number}, {extent}, {name}, t{input}, {is_periodic})"
+                        )
                     }
                     _ => assign(&function::code(function, from, step.element, &inputs)),
                 }

@@ -112,6 +112,16 @@ floats! {
 }
 
 #[test]
+fn a_large_angle_does_not_spoil_its_neighbours() {
+    let queue = &common::queue();
+    let angles: Vec<_> =
+        (0..64).map(|k| if k % 16 == 5 { 1e3f32.powi(k / 16 + 1) } else { 1e-6 }).collect();
+    for (got, angle) in host(queue, vector(queue, &angles).sin()).iter().zip(angles) {
+        assert!((got / angle.sin() - 1.0).abs() < 1e-5, "sin({angle}) = {got}");
+    }
+}
+
+#[test]
 fn casts_are_those_of_as() {
     let queue = &common::queue();
     let floats = [0.9, -0.9, 200.7, -200.7, 3e9, -3e9, 1e30, f32::INFINITY, f32::NAN];
