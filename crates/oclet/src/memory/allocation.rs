@@ -13,7 +13,7 @@ pub(crate) struct Allocation {
     pub handle: Owned<kind::Memory>,
     pub core: Arc<ContextCore>,
     /// Keeps the built-in programs between one queue of the context and the next.
-    _code: Arc<Cache>,
+    _code: Option<Arc<Cache>>,
     /// The size of the OpenCL buffer, in bytes.
     pub capacity: usize,
     pub stamps: Stamps,
@@ -40,6 +40,18 @@ impl Allocation {
         Self::new(core, sys::CL_MEM_READ_WRITE | eager_flag(core), capacity)
     }
 
+    /// A copy of `values`, which is not empty, for kernels to read. It is made without a queue, and
+    /// does not keep the built-in programs alive, so one of them may hold it.
+    #[cfg(feature = "array")]
+    pub(crate) fn constant<T: Element>(core: &Arc<ContextCore>, values: &[T]) -> Result<Self> {
+        let (flags, bytes) =
+            (sys::CL_MEM_READ_ONLY | sys::CL_MEM_COPY_HOST_PTR, size_of_val(values));
+        let host = values.as_ptr().cast_mut().cast();
+        // SAFETY: the context is live, and the call only reads the slice, before it returns.
+        let handle = unsafe { sys::clCreateBuffer(core.raw(), flags, bytes, host) }?;
+        Ok(Self { _code: None, ..Self::adopt(handle, core, bytes) })
+    }
+
     /// Wraps a memory object of `core` that no command has used yet.
     pub(crate) fn adopt(
         handle: Owned<kind::Memory>,
@@ -47,7 +59,7 @@ impl Allocation {
         capacity: usize,
     ) -> Self {
         let (stamps, maps, is_claimed, svm_address, is_sub_buffer) = Default::default();
-        let (core, _code) = (core.clone(), core.code());
+        let (core, _code) = (core.clone(), Some(core.code()));
         Self { handle, core, _code, capacity, stamps, maps, is_claimed, svm_address, is_sub_buffer }
     }
 

@@ -26,6 +26,7 @@ use self::tile::Tile;
 use super::factors::{LARGEST_PRIME, is_smooth, padded_lengths};
 use crate::array::FeedForm;
 use crate::engine::{Description, Draft, Path, Target};
+use crate::memory::Allocation;
 use crate::{Buffer, Queue, Result};
 
 /// What the elements of an array mean to a pass, which computes with complex numbers alone.
@@ -148,17 +149,19 @@ impl Limits {
 pub(super) struct Fit {
     pub lines_in_group: usize,
     words: Vec<u32>,
+    /// An ordinary buffer would keep the cache that holds this alive, and so the context.
     tables: OnceLock<Buffer<u32>>,
 }
 
 impl Fit {
-    /// The pass's constants, which go to the device when they are first needed.
-    pub(super) fn tables(&self, queue: &Queue) -> Result<&Buffer<u32>> {
-        if let Some(tables) = self.tables.get() {
-            return Ok(tables);
+    /// The pass's constants, which go to the device when they are first needed, without waiting for
+    /// the queue. A pass may have none.
+    pub(super) fn tables(&self, queue: &Queue) -> Result<Option<&Buffer<u32>>> {
+        if self.words.is_empty() || self.tables.get().is_some() {
+            return Ok(self.tables.get());
         }
-        let tables = queue.upload(&self.words)?;
-        Ok(self.tables.get_or_init(|| tables))
+        let tables = Allocation::constant(queue.context().core(), &self.words)?;
+        Ok(Some(self.tables.get_or_init(|| Buffer::outside_pool(tables))))
     }
 }
 

@@ -91,7 +91,10 @@ pub(super) unsafe fn launch(
     let lines = whole_lines * (pass.whole / pass.len);
 
     let mut arguments = Arguments::default().writes_strided(sink);
-    arguments = if tables.is_empty() { arguments.absent() } else { arguments.reads(tables) };
+    arguments = match tables {
+        Some(tables) => arguments.reads(tables),
+        None => arguments.absent(),
+    };
     arguments = match filter {
         Filter::Absent => arguments.absent().absent(),
         Filter::Reads(filter) => arguments.reads(filter).absent(),

@@ -58,6 +58,15 @@ impl Schedule {
         scratch: &mut Scratch,
         feed: Option<&Feed>,
     ) -> Result<()> {
+        // Filters come first, so that their scratch is free again before the transform gets its own.
+        self.build_side_by_side(engine, feed);
+        for (index, step) in self.steps.iter().enumerate() {
+            step.program(engine, step.feed(feed))?;
+            if step.pass.job == Job::Filter && self.filters[index].get().is_none() {
+                let filter = self.make_filter(engine, index)?;
+                self.filters[index].get_or_init(|| filter);
+            }
+        }
         let Scratch { spectrum, work } = scratch;
         for (place, buffer) in [(Place::Spectrum, spectrum), (Place::Work, work)] {
             let bytes = self.scratch_bytes(place);
@@ -65,14 +74,6 @@ impl Schedule {
                 *buffer = None;
                 // SAFETY: a step reads only the scratch that the one before it wrote.
                 *buffer = Some(unsafe { allocate(engine.queue, bytes, "scratch") }?);
-            }
-        }
-        self.build_side_by_side(engine, feed);
-        for (index, step) in self.steps.iter().enumerate() {
-            step.program(engine, step.feed(feed))?;
-            if step.pass.job == Job::Filter && self.filters[index].get().is_none() {
-                let filter = self.make_filter(engine, index, scratch)?;
-                self.filters[index].get_or_init(|| filter);
             }
         }
         Ok(())
@@ -99,27 +100,33 @@ impl Schedule {
 
     /// Runs the chirp through the steps up to the one that filters, which leaves its spectrum in
     /// the very order in which that step will want it.
-    fn make_filter(
-        &self,
-        engine: &Engine,
-        filtering: usize,
-        scratch: &mut Scratch,
-    ) -> Result<Buffer<u8>> {
+    ///
+    /// Every queue of the context may use the filter, so it must not depend on what the caller's
+    /// queue is waiting for. It is made on a queue of its own, and is complete when this returns.
+    fn make_filter(&self, engine: &Engine, filtering: usize) -> Result<Buffer<u8>> {
+        let queue =
+            Queue::builder(engine.queue.device()).context(engine.queue.context()).build()?;
+        let mut own = Engine::of(&queue)?;
+        own.path = engine.path;
+        let bytes = self.scratch_bytes(Place::Work);
+        // SAFETY: a step reads only the scratch that the one before it wrote.
+        let mut scratch = Some(unsafe { allocate(&queue, bytes, "scratch") }?);
         let steps = &self.steps[..=filtering];
         let first =
             steps.iter().rposition(|step| step.pass.source.chirps).expect("there is a way in");
         let bytes = self.bytes_of(steps[filtering].pass.whole);
         // SAFETY: the last of these steps writes all of it, and none of them reads it.
-        let mut filter = unsafe { allocate(engine.queue, bytes, "filter") }?;
+        let mut filter = unsafe { allocate(&queue, bytes, "filter") }?;
         let complex = self.key.problem.complex_type();
         for step in &steps[first..] {
-            let work = view(&mut scratch.work, complex, &step.sink)?;
+            let work = view(&mut scratch, complex, &step.sink)?;
             // SAFETY: a pass in place reads each element before it writes it.
             let source = Source::Array(unsafe { work.alias() }.into_operand());
             let scaling = Scaling { is_inverse: false, factor: 1.0 };
             // SAFETY: the step was planned for `work`. The first one does not read its source.
-            unsafe { launch(engine, step, source, work, Filter::Makes(&mut filter), scaling) }?;
+            unsafe { launch(&own, step, source, work, Filter::Makes(&mut filter), scaling) }?;
         }
+        queue.finish()?;
         Ok(filter)
     }
 

@@ -10,6 +10,7 @@ mod layouts;
 mod lengths;
 mod limits;
 mod plans;
+mod queues;
 mod reference;
 
 use oclet::array::{Array, Complex, Evaluate, Float, Value};
