@@ -2,8 +2,8 @@
 
 use super::plan::{Plan, Slices};
 use super::problem::{Problem, Shapes, sum_type};
-use super::program::Recipe;
-use crate::engine::{Arguments, Engine, Operand, OperandMut};
+use super::program::{Fit, Kernel};
+use crate::engine::{Arguments, Built, Engine, Operand, OperandMut};
 use crate::vector::Long8;
 use crate::{Error, KernelArg, Queue, Result};
 
@@ -38,14 +38,14 @@ pub(super) fn multiply(
         problem.k = 0;
     }
     let engine = Engine::of(queue)?;
-    let plan = Plan::new(&engine, problem)?;
+    let (plan, program) = Plan::new(&engine, problem)?;
     let Plan { problem, slices, .. } = plan;
     if problem.is_transposed {
         (a, b) = (b, a);
     }
 
     let groups = plan.groups.saturating_mul(slices.count);
-    let first = Pass { engine: &engine, recipe: &plan.recipe, groups, slices };
+    let first = Pass { queue, program: &program, kernel: plan.recipe.kernel, groups, slices };
     if slices.count == 1 {
         // SAFETY: the problem is made of the operands' own shapes and strides.
         return unsafe {
@@ -62,8 +62,8 @@ pub(super) fn multiply(
         first.launch(&slices.first_pass(&problem), factors.neutral, |list| {
             list.reads_strided(&a).reads_strided(&b).writes(&mut partials)
         })?;
-        let (recipe, groups) = plan.finish(&engine);
-        let second = Pass { engine: &engine, recipe: &recipe, groups, slices };
+        let (program, groups) = plan.finish(&engine)?;
+        let second = Pass { queue, program: &program, kernel: Kernel::Finish, groups, slices };
         second.launch(&Problem { k: slices.count, ..problem }, factors.given, |list| {
             list.reads(&partials).absent().writes_strided(c)
         })
@@ -72,8 +72,9 @@ pub(super) fn multiply(
 
 /// One launch of a kernel that has `PRODUCT_PARAMETERS`.
 struct Pass<'a> {
-    engine: &'a Engine<'a>,
-    recipe: &'a Recipe,
+    queue: &'a Queue,
+    program: &'a Built<Fit>,
+    kernel: Kernel,
     groups: usize,
     slices: Slices,
 }
@@ -81,8 +82,8 @@ struct Pass<'a> {
 impl Pass<'_> {
     /// # Safety
     ///
-    /// The recipe, the groups and the slices were planned for the problem, and `arrays` adds the A,
-    /// B and C that it describes.
+    /// The program, the groups and the slices were planned for the problem, and `arrays` adds the
+    /// A, B and C that it describes.
     unsafe fn launch<'a>(
         &self,
         problem: &Problem,
@@ -114,9 +115,8 @@ impl Pass<'_> {
         ];
         let list = arrays(Arguments::default()).borrowed(alpha).borrowed(beta);
         let list = layout.iter().fold(list, |list, numbers| list.borrowed(numbers));
-        let program = self.engine.program(self.recipe)?;
         // SAFETY: the caller's promise.
-        unsafe { program.launch(self.engine.queue, self.recipe.kernel.name(), [self.groups], list) }
+        unsafe { self.program.launch(self.queue, self.kernel.name(), [self.groups], list) }
     }
 }
 

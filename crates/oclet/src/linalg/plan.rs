@@ -2,11 +2,13 @@
 //!
 //! The choice depends on the shapes, the layouts and the device alone, so results repeat.
 
+use std::sync::Arc;
+
 use super::problem::{Access, Problem, sum_type};
-use super::program::{Kernel, Recipe};
+use super::program::{Fit, Kernel, Recipe};
 use super::{cpu, small, tiled, vector};
 use crate::Result;
-use crate::engine::{Engine, Path};
+use crate::engine::{Built, Engine, Path};
 
 /// Slices are multiples of this, and so of every kernel's step along k.
 const SLICE_STEP: usize = 64;
@@ -49,7 +51,12 @@ impl Slices {
 }
 
 impl Plan {
-    pub(super) fn new(engine: &Engine, mut problem: Problem) -> Result<Self> {
+    /// The plan, and the program of its first kernel.
+    pub(super) fn new(engine: &Engine, problem: Problem) -> Result<(Self, Arc<Built<Fit>>)> {
+        build_fitting(engine, |limit| Self::within(engine, problem, limit), |plan| &plan.recipe)
+    }
+
+    fn within(engine: &Engine, mut problem: Problem, largest_group: usize) -> Result<Self> {
         let Problem { m, n, k, .. } = problem;
         let is_cpu = engine.path == Path::Cpu;
         let (narrow, wide) = (m.min(n), m.max(n));
@@ -59,7 +66,7 @@ impl Plan {
             || (!is_cpu && narrow <= 16 && k <= 32)
             || (!is_cpu && wide <= 16 && k <= 256 && narrow > 1 && is_many);
         if is_small {
-            return small::plan(engine, problem);
+            return small::plan(engine, problem, largest_group);
         }
         // Reading an operand a few times beats filling a whole tile for so few sums.
         if narrow == 1 || (narrow == 2 && !is_cpu) || (wide <= 4 && k >= 1024) {
@@ -70,23 +77,29 @@ impl Plan {
             return if is_cpu {
                 Ok(cpu::vector(engine, problem))
             } else {
-                vector::plan(engine, problem)
+                vector::plan(engine, problem, largest_group)
             };
         }
         if is_cpu {
             return cpu::blocks(engine, problem);
         }
-        match tiled::plan(engine, problem)? {
+        match tiled::plan(engine, problem, largest_group)? {
             Some(plan) => Ok(plan),
-            None => small::plan(engine, problem),
+            None => small::plan(engine, problem, largest_group),
         }
     }
 
     /// The program that adds up the slices, and its work-groups.
-    pub(super) fn finish(&self, engine: &Engine) -> (Recipe, usize) {
+    pub(super) fn finish(&self, engine: &Engine) -> Result<(Arc<Built<Fit>>, usize)> {
+        let plan = |limit| Ok(self.finish_within(engine, limit));
+        let ((_, groups), program) = build_fitting(engine, plan, |(recipe, _)| recipe)?;
+        Ok((program, groups))
+    }
+
+    fn finish_within(&self, engine: &Engine, largest_group: usize) -> (Recipe, usize) {
         let problem = Problem { element: sum_type(self.problem.element), ..self.problem };
         let sums = problem.batches() * problem.m * problem.n;
-        let group = fitting_group(engine, 256);
+        let group = fitting_group(largest_group, 256);
         let sharers = match self.slices.count {
             _ if engine.path == Path::Cpu || sums >= 1 << 16 => 1,
             0..32 => 1,
@@ -100,7 +113,24 @@ impl Plan {
     }
 }
 
-/// The wanted size of a work-group, a power of two, or the largest such size that the device runs.
-pub(super) fn fitting_group(engine: &Engine, wanted: usize) -> usize {
-    wanted.min(1 << engine.target().largest_group.ilog2())
+/// Plans within the device's limit on groups, and again within any lower one of the built kernel.
+fn build_fitting<T>(
+    engine: &Engine,
+    plan: impl Fn(usize) -> Result<T>,
+    recipe: impl Fn(&T) -> &Recipe,
+) -> Result<(T, Arc<Built<Fit>>)> {
+    let mut largest_group = engine.target().largest_group;
+    loop {
+        let plan = plan(largest_group)?;
+        let program = engine.program(recipe(&plan))?;
+        match program.fit {
+            Fit::Runs => return Ok((plan, program)),
+            Fit::NeedsGroupsUpTo(limit) => largest_group = limit,
+        }
+    }
+}
+
+/// The wanted size of a work-group, a power of two, or the largest such size within the limit.
+pub(super) fn fitting_group(largest_group: usize, wanted: usize) -> usize {
+    wanted.min(1 << largest_group.ilog2())
 }

@@ -120,11 +120,24 @@ fn vector_of(element: ElementType, len: usize) -> String {
     }
 }
 
-impl Description for Recipe {
-    type Fit = ();
+/// Whether a recipe's kernel can run its groups. The engine keeps either answer.
+#[derive(Clone, Copy)]
+pub(super) enum Fit {
+    Runs,
+    /// The product must be planned again, and this program is an empty stand-in.
+    NeedsGroupsUpTo(usize),
+}
 
-    fn draft(&self, target: &Target) -> Result<Draft<()>> {
+impl Description for Recipe {
+    type Fit = Fit;
+
+    fn draft(&self, target: &Target) -> Result<Draft<Fit>> {
         self.element.require(target.device)?;
+        if self.group > target.largest_group {
+            let builder = target.builder().source("<stand-in>", "kernel void nothing(int n) {}");
+            let fit = Fit::NeedsGroupsUpTo(target.largest_group);
+            return Ok(Draft { builder, group: [1; 3], fit });
+        }
         let (mut builder, group) = (target.builder(), [self.group, 1, 1]);
         if let Some(registers) = self.registers {
             let option = format!("-cl-nv-maxrregcount={registers}");
@@ -138,6 +151,6 @@ impl Description for Recipe {
             .header("staging.cl", STAGING)
             .header("outer_products.cl", OUTER_PRODUCTS)
             .header("tensor_cores.cl", TENSOR_CORES);
-        Ok(Draft { builder, group, fit: () })
+        Ok(Draft { builder, group, fit: Fit::Runs })
     }
 }

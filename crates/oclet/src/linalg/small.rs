@@ -5,7 +5,7 @@ use super::problem::{Problem, sum_type};
 use super::program::{Kernel, PRODUCT, Recipe};
 use super::workloads::{self, Job};
 use crate::Result;
-use crate::engine::{ElementType, Engine};
+use crate::engine::{ElementType, Engine, Path};
 use crate::tune::{Family, Space};
 
 pub(super) static FAMILY: Family = Family::new(
@@ -13,11 +13,15 @@ pub(super) static FAMILY: Family = Family::new(
     &["any type"],
     &[PRODUCT, Kernel::Direct.source()],
     space,
-    |queue, _| workloads::make(queue, JOB),
+    |queue, _| workloads::make(queue, job(&Engine::of(queue)?)),
 )
-.built_by(|engine, _, _| workloads::build(engine, JOB));
+.built_by(|engine, _, _| workloads::build(engine, job(engine)));
 
-const JOB: Job = Job { batches: 1 << 16, ..Job::new(ElementType::F32, [16, 16, 16]) };
+fn job(engine: &Engine) -> Job {
+    // With more rows a CPU would take another kernel.
+    let rows = if engine.path == Path::Cpu { 4 } else { 16 };
+    Job { batches: 1 << 16, ..Job::new(ElementType::F32, [rows, 16, 16]) }
+}
 
 /// The columns and the depth are for sums of four bytes. Wider ones get fewer.
 fn space(_: &Engine, _: usize) -> Space {
@@ -28,10 +32,11 @@ fn space(_: &Engine, _: usize) -> Space {
         .around("depth", 4, &[8, 16])
 }
 
-pub(super) fn plan(engine: &Engine, problem: Problem) -> Result<Plan> {
+pub(super) fn plan(engine: &Engine, problem: Problem, largest_group: usize) -> Result<Plan> {
     let Problem { m, n, k, .. } = problem;
     let [group, rows, columns, depth] = FAMILY.values(engine, 0)?;
-    let (group, words) = (fitting_group(engine, group), sum_type(problem.element).size() / 4);
+    let (group, words) =
+        (fitting_group(largest_group, group), sum_type(problem.element).size() / 4);
     let rows = rows.min(m.next_power_of_two());
     let columns = (columns / words).min(n.next_power_of_two());
     let depth = (depth / words).min(1 << k.max(1).trailing_zeros());

@@ -25,11 +25,15 @@ fn shape_of(problem: &Problem) -> Shape {
 }
 
 /// Gives nothing on a device that is too small for any tile.
-pub(super) fn plan(engine: &Engine, problem: Problem) -> Result<Option<Plan>> {
+pub(super) fn plan(
+    engine: &Engine,
+    problem: Problem,
+    largest_group: usize,
+) -> Result<Option<Plan>> {
     let Problem { m, n, k, element, .. } = problem;
     let (kind, target) = (Kind::of(engine, element), engine.target());
     let mut tiling = tilings::in_force(engine, element, shape_of(&problem))?;
-    while tiling.group() > target.largest_group || kind.local_bytes(&tiling) >= target.local_bytes {
+    while tiling.group() > largest_group || kind.local_bytes(&tiling) >= target.local_bytes {
         match tiling.smaller() {
             Some(smaller) => tiling = smaller,
             None => return Ok(None),

@@ -40,7 +40,8 @@ pub(super) static FAMILY: Family = Family::new(
     space,
     |queue, class| workloads::make(queue, job(class)),
 )
-.built_by(|engine, class, _| workloads::build(engine, job(class)));
+.built_by(|engine, class, _| workloads::build(engine, job(class)))
+.varying_with(|engine| Kind::of(engine, F32).capability);
 
 fn parts_of(class: usize) -> (ElementType, Shape) {
     (TYPES[class / SHAPES.len()], SHAPES[class % SHAPES.len()])

@@ -43,14 +43,14 @@ fn space(engine: &Engine, class: usize) -> Space {
 }
 
 /// `n` is 1.
-pub(super) fn plan(engine: &Engine, problem: Problem) -> Result<Plan> {
+pub(super) fn plan(engine: &Engine, problem: Problem, largest_group: usize) -> Result<Plan> {
     let (Problem { m, k, .. }, a) = (problem, problem.access(0));
     let [group, neighbours, lines, turns, fill] = FAMILY.values(engine, usize::from(!a.along_k))?;
     let (k_pack, row_pack) = if a.along_k { (a.pack, 1) } else { (1, a.pack) };
     let item_rows = row_pack * lines.min(1 << (m / row_pack).ilog2());
     let share_bytes = item_rows * sum_type(problem.element).size();
     let room = 1 << (engine.spare_local_bytes() / share_bytes).max(1).ilog2();
-    let group = fitting_group(engine, group.min(room));
+    let group = fitting_group(largest_group, group.min(room));
 
     // Each axis gets no more work-items than it can keep busy, and the other may have the rest.
     let wanted = [k.div_ceil(k_pack * turns), m.div_ceil(item_rows)].map(usize::next_power_of_two);

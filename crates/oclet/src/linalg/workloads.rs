@@ -70,7 +70,7 @@ pub(super) fn build(engine: &Engine, job: Job) -> Result<()> {
     let axis = BatchAxis { len: job.batches, strides: [a[0], b[0], c[0]] };
     let batch: Axes<_> = Some(axis).filter(|axis| axis.len > 1).into_iter().collect();
     let problem = Problem { element: job.element, m, n, k, sides, batch, is_transposed: false };
-    engine.program(&Plan::new(engine, problem)?.recipe).map(drop)
+    Plan::new(engine, problem).map(drop)
 }
 
 pub(super) fn make(queue: &Queue, job: Job) -> Result<Box<dyn Workload>> {

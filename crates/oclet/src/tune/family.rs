@@ -65,7 +65,9 @@ pub(crate) struct Family {
     space: fn(&Engine, usize) -> Space,
     workload: MakeWorkload,
     build: Option<BuildAhead>,
-    lookup: Lookup<(Path, usize)>,
+    variant: fn(&Engine) -> usize,
+    /// By path, variant and class.
+    lookup: Lookup<(Path, usize, usize)>,
 }
 
 thread_local! {
@@ -81,7 +83,16 @@ impl Family {
         space: fn(&Engine, usize) -> Space,
         workload: MakeWorkload,
     ) -> Self {
-        Self { name, classes, sources, space, workload, build: None, lookup: Lookup::new() }
+        Self {
+            name,
+            classes,
+            sources,
+            space,
+            workload,
+            build: None,
+            variant: |_| 0,
+            lookup: Lookup::new(),
+        }
     }
 
     /// Gives a function that builds a candidate's programs into the engine's cache. The candidate
@@ -89,6 +100,14 @@ impl Family {
     #[cfg(feature = "array")]
     pub(crate) const fn built_by(mut self, build: BuildAhead) -> Self {
         self.build = Some(build);
+        self
+    }
+
+    /// Gives a number for all that the space depends on besides the class, the path and the model
+    /// of device, such as the context's other devices. Every call of `values` asks for it.
+    #[cfg(feature = "array")]
+    pub(crate) const fn varying_with(mut self, variant: fn(&Engine) -> usize) -> Self {
+        self.variant = variant;
         self
     }
 
@@ -107,7 +126,8 @@ impl Family {
             Ok(Some(settings)) => settings,
             _ => {
                 let device = engine.queue.device();
-                self.lookup.get(device, (engine.path, class), || wanted.problem(engine))?.settings
+                let key = (engine.path, (self.variant)(engine), class);
+                self.lookup.get(device, key, || wanted.problem(engine))?.settings
             }
         };
         Ok(settings.values().try_into().expect("the caller knows its own space"))
