@@ -55,8 +55,10 @@ fn expand_program(oclet: &TokenTree, program: &Program) -> TokenStream {
     let (choices, choice_types): (Vec<_>, Vec<_>) =
         program.choices.iter().map(|choice| (&choice.name, &choice.ty)).unzip();
     let choice_list = quote!(#(#choices: #choice_types,)*);
-    // Earlier releases let a kernel have this name.
-    let builder = kernels.iter().all(|kernel| kernel.name.unraw() != "builder").then(|| {
+    // Earlier releases, which had no parameters, left this name to kernels and to users' methods.
+    let has_parameters = !types.is_empty() || !choices.is_empty();
+    let is_name_free = kernels.iter().all(|kernel| kernel.name.unraw() != "builder");
+    let builder = (has_parameters && is_name_free).then(|| {
         quote! {
             /// The program's sources and settings, as `build` would compile them.
             pub fn builder(#choice_list) -> #oclet::ProgramBuilder {

@@ -34,7 +34,7 @@
 /// |---|---|
 /// | `build(&queue)` | Builds the program. Fails, showing both, if a declaration disagrees with its kernel |
 /// | `build_with(&queue, \|builder\| …)` | The same, after you have adjusted the [`ProgramBuilder`](crate::ProgramBuilder) |
-/// | `builder()` | That builder, unless a kernel has this name. A [`Tunable`](crate::tune::Tunable) takes it |
+/// | `builder()` | That builder, if the struct has type or value parameters and no kernel has this name. A [`Tunable`](crate::tune::Tunable) takes it |
 /// | `program()` | The [`Program`](crate::Program) |
 /// | One for each `fn` | Gives a [`Call`](crate::Call). It is as visible as the struct, unless it says otherwise |
 ///

@@ -34,6 +34,17 @@ oclet::kernels! {
     fn builder(x: &mut [i32]);
 }
 
+oclet::kernels! {
+    struct Extended = source("kernel void nothing(int n) {}");
+    fn nothing(n: i32);
+}
+
+impl Extended {
+    fn builder() -> u32 {
+        7
+    }
+}
+
 fn squared<T: Float>(queue: &Queue, value: T) -> Vec<T> {
     let mut x = queue.upload(&[value; 5]).unwrap();
     Scale::<T>::build(queue, 2).unwrap().scale(&mut x, value, 5).launch(queue).unwrap();
@@ -88,6 +99,11 @@ fn the_tuner_cannot_get_past_a_vouched_condition() {
     assert_eq!(report.best().unwrap().settings()["each"], 2);
     let Outcome::LaunchFailed(error) = report.trials()[1].outcome() else { panic!("{report}") };
     assert!(error.message().contains("`each <= 8` does not hold: each = 16"), "{error}");
+}
+
+#[test]
+fn a_declaration_without_parameters_can_have_its_own_builder() {
+    assert_eq!(Extended::builder(), 7);
 }
 
 #[test]
