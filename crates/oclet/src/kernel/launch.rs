@@ -286,7 +286,7 @@ impl Launch<'_> {
         let command = Command { name: kernel.name(), kind: CommandKind::Kernel, bytes };
         let pointer = |extent: Option<&Extent>| extent.map_or(ptr::null(), |e| e.values.as_ptr());
 
-        let _turn = lock(&kernel.0.turn);
+        let turn = lock(&kernel.0.turn);
         // SAFETY: it is our turn, and the caller has checked the arguments.
         unsafe { self.set_arguments(arguments) }?;
         // SAFETY: every argument is set and still borrowed, and each extent has three values.
@@ -299,11 +299,17 @@ impl Launch<'_> {
                 pointer(range.local.as_ref()),
             ))
         };
-        if *wants_event {
+        let was_held_back = queue.may_hold_back();
+        let event = if *wants_event {
             queue.timeline().submit_with_event(command, usages, enqueue).map(Some)
         } else {
             queue.timeline().submit(command, usages, enqueue).map(|()| None)
+        }?;
+        drop(turn);
+        if was_held_back || queue.may_hold_back() {
+            queue.keep_until_run(Kernel::clone(kernel));
         }
+        Ok(event)
     }
 
     /// # Safety

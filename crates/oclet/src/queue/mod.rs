@@ -6,6 +6,7 @@ mod device_queue;
 mod event;
 mod future;
 mod health;
+mod held_back;
 mod linger;
 mod profile;
 mod raw;
@@ -62,7 +63,8 @@ const HOW_TO_PROFILE: &str =
 ///
 /// Dropping the last clone waits for the commands and for their [callbacks](Event::on_complete),
 /// unless a [`UserEvent`] still holds them back. A queue in a `static` is never dropped, so call
-/// [`finish`](Self::finish) before the process exits.
+/// [`finish`](Self::finish) before the process exits, or [`release`](Self::release) on a clone to
+/// wait for the callbacks too.
 #[derive(Clone)]
 pub struct Queue(Arc<Inner>);
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::backlog::Backlog;
 use super::event::Event;
 use super::health::{Gate, Health, hold_gates};
+use super::held_back::HeldLaunches;
 use super::linger::Share;
 use super::recorder::Recorder;
 use super::signal::{Signal, WaitError};
@@ -75,6 +76,7 @@ pub(crate) struct Timeline {
     settled: AtomicU64,
     /// Set while `health` has gates or has failed, so that an event's word is not enough.
     in_doubt: AtomicBool,
+    pub(super) held_launches: HeldLaunches,
     state: Mutex<State>,
     pub(super) watcher: Arc<Watcher>,
     /// What to drop once a queue that has failed has come to rest.
@@ -123,6 +125,7 @@ impl Timeline {
             in_order,
             settled,
             in_doubt,
+            held_launches: HeldLaunches::default(),
             state,
             watcher,
             wreckage,
@@ -452,7 +455,13 @@ impl Timeline {
     /// Waits for the commands so far, unless they may be waiting for this very thread.
     pub(crate) fn finish_unless_gated(self: &Arc<Self>) -> Result<()> {
         self.confirm(u64::MAX)?;
-        if self.in_doubt.load(Ordering::Acquire) { Ok(()) } else { self.finish() }
+        if self.is_in_doubt() { Ok(()) } else { self.finish() }
+    }
+
+    /// Whether the queue waits for a gate that it has not seen complete, or has failed.
+    #[inline]
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.in_doubt.load(Ordering::Acquire)
     }
 
     /// Waits for the callbacks of the commands so far, but for those that an open gate holds back.

@@ -1,0 +1,35 @@
+//! Keeps a kernel alive while NVIDIA's driver holds back its launch.
+//!
+//! That driver hands commands behind a user event to a thread of its own, and does not retain their
+//! kernels meanwhile. If one is released before the thread has got to it, freed memory is used.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use super::Queue;
+
+/// Counts the launches that were made behind a gate and have not ended. Until they have, the
+/// driver's thread may be behind with later launches too.
+#[derive(Default)]
+pub(super) struct HeldLaunches(Arc<()>);
+
+impl Queue {
+    /// Whether a launch that is made now, or was just made, may be held back by such a driver.
+    #[inline]
+    pub(crate) fn may_hold_back(&self) -> bool {
+        let timeline = self.timeline();
+        (timeline.is_in_doubt() || Arc::strong_count(&timeline.held_launches.0) > 1)
+            && self.device().vendor_key() == "nvidia"
+    }
+
+    /// Drops `kernel` once the commands so far have ended, and never if that cannot be known.
+    #[cold]
+    pub(crate) fn keep_until_run(&self, kernel: impl Send + 'static) {
+        let timeline = self.timeline();
+        let counted = timeline.is_in_doubt().then(|| timeline.held_launches.0.clone());
+        let kernel = ManuallyDrop::new(kernel);
+        let release = move |_| drop((ManuallyDrop::into_inner(kernel), counted));
+        // The launch itself has succeeded, and the queue reports its failures to later calls.
+        let _ = self.marker().and_then(|marker| marker.on_complete(release));
+    }
+}
