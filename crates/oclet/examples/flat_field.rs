@@ -18,7 +18,7 @@ fn main() -> Result<()> {
     // error of its own that the flat field does not know of.
     let mut random = Philox::new(1);
     let mut per_pixel = |least: f32, range: f32| {
-        (&Array::random_uniform(&queue, frame, &mut random)? * range + least).eval(&queue)
+        (&Array::<f32>::random_uniform(&queue, frame, &mut random)? * range + least).eval(&queue)
     };
     let (dark, flat, error) = (per_pixel(90.0, 20.0)?, per_pixel(4e4, 1e4)?, per_pixel(-0.1, 0.2)?);
     let phase = Expr::<f32>::index(shape, 0) + Expr::index(shape, 2);

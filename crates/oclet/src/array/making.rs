@@ -72,7 +72,10 @@ impl<T: Real> Array<T> {
         } else {
             let [start, end, step] = [start, end, step].map(T::widened_float);
             let steps = ((end - start) / step).ceil();
-            (steps.is_finite() && step.is_finite()).then_some(steps as u128)
+            // The last step may round to the end.
+            let last = T::widened_float(T::rounded_from(start + (steps - 1.0) * step));
+            let reaches_end = steps > 1.0 && (end - last) * step.signum() <= 0.0;
+            (steps.is_finite() && step.is_finite()).then(|| steps as u128 - u128::from(reaches_end))
         };
         let Some(len) = len.and_then(|len| usize::try_from(len).ok()) else {
             let message = format!("steps of {step:?} from {start:?} to {end:?} cannot be counted");

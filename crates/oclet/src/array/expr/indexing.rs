@@ -134,7 +134,10 @@ fn pad(mut inputs: Vec<Arc<Node>>, widths: &[(usize, usize)], border: Border<()>
         if len == 0 && border != Border::Constant(()) {
             return Err(Error::invalid(format!("axis {axis} has no elements to pad with")));
         }
-        let place = Term::index(&shape, axis).binary(Sub, &number(before));
+        // It broadcasts along the other axes, so it is small even if it must be stored.
+        let line: Axes<_> =
+            (axis..shape.len()).map(|k| if k == axis { shape[k] } else { 1 }).collect();
+        let place = Term::index(&line, 0).binary(Sub, &number(before));
         inputs.push(folded(&place, len, before.max(after), border).node()?.clone());
     }
     Ok(Term::new(Op::Gather(links), inputs, element, shape))

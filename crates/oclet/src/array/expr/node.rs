@@ -18,6 +18,8 @@ pub(in crate::array) struct Node {
     pub inputs: Vec<Arc<Node>>,
     pub element: ElementType,
     pub shape: Axes<usize>,
+    /// The longest chain of operations below it.
+    pub depth: usize,
 }
 
 pub(in crate::array) enum Op {
@@ -145,7 +147,9 @@ impl Node {
     /// Hashes enough to tell most nodes apart that are not twins.
     pub(in crate::array) fn hash_op(&self, state: &mut impl Hasher) {
         match &self.op {
-            Op::Read(operand) => operand.get().address().hash(state),
+            Op::Read(operand) => {
+                (operand.get().address(), &*operand.get().geometry().strides).hash(state)
+            }
             Op::Scalar(_) | Op::Snippet(_) => std::ptr::from_ref(self).hash(state),
             Op::Position(geometry) => (geometry.start, &*geometry.strides).hash(state),
             Op::Apply(function) => function.hash(state),

@@ -283,7 +283,8 @@ pub trait Reductions<'a, T: Value>: Receiver<'a, T> {
         count count_axis () -> u64 where Self: IntoExpr<'a, bool>, bool;
     }
 
-    /// The running sum along an axis, each element included. Integers wrap.
+    /// The running sum along an axis, each element included. Integers wrap. It is less accurate than
+    /// a reduction, since it adds up to 65,536 elements one after the other.
     #[track_caller]
     fn cumsum(self, axis: usize) -> Expr<'a, T>
     where

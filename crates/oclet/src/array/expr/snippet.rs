@@ -15,6 +15,9 @@ use crate::engine::c_types::{self, Declarations, OPTIONAL_SCALARS};
 use crate::engine::{Arguments, Axes, ElementType, Geometry, INLINE, Operand};
 use crate::{Device, Element, Error, KernelArg, Layout, Queue, Result};
 
+/// One node cannot be split, so its inputs must fit in the arguments of one kernel.
+const MOST_INPUTS: usize = 16;
+
 /// Makes a [`Snippet`] a node of an expression, for a function that is not built in.
 ///
 /// The snippet's code is one expression of OpenCL C. It sees the inputs that are added here, which
@@ -46,7 +49,8 @@ impl<'a> SnippetExpr<'a> {
         Self { snippet: snippet.into(), inputs: Vec::new(), borrows: PhantomData }
     }
 
-    /// Lets the code read an element of an array, a view or an expression as `name`.
+    /// Lets the code read an element of an array, a view or an expression as `name`. There can
+    /// be up to 16 inputs.
     pub fn input<T: Numeric>(mut self, name: &str, value: impl IntoExpr<'a, T>) -> Self {
         let variable = Variable { name: name.to_owned(), role: Role::Input, layout: T::LAYOUT };
         self.inputs.push((variable, value.into_expr().term));
@@ -169,6 +173,12 @@ impl SnippetCall {
 }
 
 fn check_variables(own: &[Variable], inputs: &[Variable]) -> Result<()> {
+    if inputs.len() > MOST_INPUTS {
+        let count = inputs.len();
+        return Err(Error::invalid(format!(
+            "a snippet has at most {MOST_INPUTS} inputs, not {count}"
+        )));
+    }
     let all: Vec<_> = own.iter().chain(inputs).collect();
     for (place, Variable { name, role, .. }) in all.iter().enumerate() {
         let fault = if role.is_elementwise() && place < own.len() {

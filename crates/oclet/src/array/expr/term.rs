@@ -19,7 +19,8 @@ impl Term {
         element: ElementType,
         shape: Axes<usize>,
     ) -> Self {
-        Self(Ok(Arc::new(Node { op, inputs, element, shape })))
+        let depth = inputs.iter().map(|input| input.depth + 1).max().unwrap_or(0);
+        Self(Ok(Arc::new(Node { op, inputs, element, shape, depth })))
     }
 
     /// Runs `make` unless an input has failed. An error is kept, with the caller's line.

@@ -27,25 +27,29 @@
 KERNEL array_cumsum(PARAMETERS) {
     FIND_SHARE
     for (int plane = 0; plane < planes; plane++) {
-        element_t carry[STRIP];
-        for (int x = 0; x < columns; x++)
+        // A chunk is summed from zero, so that a large carry does not swallow its elements.
+        element_t carry[STRIP], sum[STRIP];
+        for (int x = 0; x < columns; x++) {
             carry[x] = has_carry ? sums[SUM_PLACE(plane, x) - inner] : (element_t)0;
+            sum[x] = 0;
+        }
         ulong place = ((first_outer + plane) * len + start) * inner + first_inner;
         if (inner == 1) {
             // One line keeps its sum in a register.
-            element_t sum = carry[0];
+            element_t own = 0;
             for (ulong y = start; y < end; y++, place++) {
-                sum = SUM(sum, from[place]);
-                if (!only_sums) output[place] = sum;
+                own = SUM(own, from[place]);
+                if (!only_sums) output[place] = SUM(carry[0], own);
             }
-            carry[0] = sum;
+            sum[0] = own;
         } else {
             for (ulong y = start; y < end; y++, place += inner) {
-                for (int x = 0; x < columns; x++) carry[x] = SUM(carry[x], from[place + x]);
-                for (int x = 0; x < (only_sums ? 0 : columns); x++) output[place + x] = carry[x];
+                for (int x = 0; x < columns; x++) sum[x] = SUM(sum[x], from[place + x]);
+                for (int x = 0; x < (only_sums ? 0 : columns); x++)
+                    output[place + x] = SUM(carry[x], sum[x]);
             }
         }
-        for (int x = 0; x < (only_sums ? columns : 0); x++) sums[SUM_PLACE(plane, x)] = carry[x];
+        for (int x = 0; x < (only_sums ? columns : 0); x++) sums[SUM_PLACE(plane, x)] = sum[x];
     }
 }
 

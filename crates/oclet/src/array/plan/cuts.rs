@@ -20,7 +20,7 @@ const LONGEST_LOOP: usize = 8;
 /// The same, within a reduction whose input is far larger than the arrays behind it.
 const LONGEST_NESTED_LOOP: usize = 128;
 
-/// The most functions that follow a reduction in its kernel.
+/// The most functions that follow a reduction in its kernel, and the most arguments that they take.
 const LONGEST_EPILOGUE: usize = 8;
 
 /// An upper bound on a part of a kernel.
@@ -202,13 +202,18 @@ impl Graph<'_> {
             if self[reduction].reduction != Some(reduction) {
                 continue;
             }
-            let mut last = reduction;
+            let (mut last, mut arguments) = (reduction, 0);
             for _ in 0..LONGEST_EPILOGUE {
                 let Some(next) = readers[last].filter(|&reader| reader != MANY) else { break };
                 let is_at_hand =
                     |&input: &usize| input == last || matches!(self[input].node.op, Op::Scalar(_));
                 let node = self[next].node;
+                let scalars = self.inputs(next).iter().filter(|&&input| input != last);
+                arguments += scalars
+                    .map(|&input| self[input].node.element.size().div_ceil(8))
+                    .sum::<usize>();
                 if !matches!(node.op, Op::Apply(_))
+                    || arguments > LONGEST_EPILOGUE
                     || node.shape != self[last].node.shape
                     || !self.inputs(next).iter().all(is_at_hand)
                 {
@@ -301,7 +306,8 @@ fn own_weight(node: &Node, room: Room) -> Weight {
         Op::Read(_) | Op::Position(_) => room.array,
         Op::Scalar(_) => step(node.element.size().div_ceil(8)),
         Op::Gather(_) => step(2 * node.inputs.len()),
-        Op::Reduce { .. } => step(1),
+        // This leaves room for the scalars of an epilogue.
+        Op::Reduce { .. } => step(1 + LONGEST_EPILOGUE),
         Op::Snippet(call) => {
             Weight { definitions: call.has_definitions().into(), ..step(call.arguments()) }
         }

@@ -48,7 +48,8 @@ impl<'a> Graph<'a> {
         for root in roots {
             stack.push((root, 0));
             while let Some((node, visited)) = stack.pop() {
-                if let Some(input) = node.inputs.get(visited) {
+                if visited < node.inputs.len() {
+                    let input = &node.inputs[(deepest_input(node) + visited) % node.inputs.len()];
                     stack.push((node, visited + 1));
                     if !by_address.contains_key(&address(input)) {
                         stack.push((input, 0));
@@ -120,6 +121,11 @@ impl<'a> Graph<'a> {
         let double = self.vertices.iter().find(|vertex| vertex.node.element.is_double());
         double.map_or(Ok(()), |vertex| vertex.node.element.require(queue.device()))
     }
+}
+
+/// The input to visit first, so that few stored vertices wait for the others along a chain.
+fn deepest_input(node: &Node) -> usize {
+    (0..node.inputs.len()).rev().max_by_key(|&place| node.inputs[place].depth).unwrap_or(0)
 }
 
 impl<'a> Index<usize> for Graph<'a> {

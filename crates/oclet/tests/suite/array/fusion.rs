@@ -108,6 +108,16 @@ fn ten_thousand_nodes_need_little_stack_and_few_programs() {
 }
 
 #[test]
+fn a_chain_keeps_few_temporaries_whichever_side_it_grows_on() {
+    let queue = &common::isolated().build().unwrap();
+    let x = vector(queue, &[1; 1024]);
+    let chain = (0..100).fold(x.into_expr(), |chain, k| (&x * k).cumsum(0) + chain);
+    chain.explain(queue).unwrap();
+    let peak = queue.context().pool().statistics().peak;
+    assert!(peak < 40 * 4096, "{peak}");
+}
+
+#[test]
 fn a_node_used_2_to_the_30_times_is_one_kernel() {
     let queue = &common::queue();
     let x = vector(queue, &[1u64, 3]);

@@ -19,6 +19,9 @@ fn constants_and_ranges() {
     assert_eq!(host(queue, &Array::range(queue, -128i8, 127, 100).unwrap()), [-128, -28, 72]);
     assert_eq!(host(queue, &Array::range(queue, 5i8, 0, 1).unwrap()), [0i8; 0]);
     assert_eq!(host(queue, &Array::range(queue, 1.0f32, 0.0, -0.375).unwrap()), [1.0, 0.625, 0.25]);
+    for (end, step, len) in [(1.0f32, 0.01, 100), (0.3, 0.1, 3), (-1.0, -0.01, 100)] {
+        assert_eq!(Array::range(queue, 0.0, end, step).unwrap().len(), len);
+    }
     let line = host(queue, &Array::linspace(queue, 0.1f32, 0.7, 7).unwrap());
     assert!(line[0] == 0.1 && (line[3] - 0.4).abs() < 1e-6 && line[6] == 0.7, "{line:?}");
     assert_eq!(host(queue, &Array::linspace(queue, 2.0f32, 9.0, 1).unwrap()), [2.0]);

@@ -68,6 +68,17 @@ fn sums_are_accurate_and_repeat_and_variance_does_not_cancel() {
 }
 
 #[test]
+fn a_large_running_sum_still_takes_up_small_elements() {
+    let queue = &common::queue();
+    let len = if is_simulator(queue) { 9_000 } else { 1 << 17 };
+    let x =
+        Expr::<u32>::index([len], 0).eq(0).select(2f32.powi(25), (len as f32).recip() * 65_536.0);
+    // Only those that are added in a row with the large one may be lost.
+    let gained = host(queue, x.cumsum(0))[len - 1] - 2f32.powi(25);
+    assert!((32_000.0..72_000.0).contains(&gained), "{gained}");
+}
+
+#[test]
 fn short_lines_have_a_variance_too() {
     let queue = &common::queue();
     let x =
