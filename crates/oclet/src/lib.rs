@@ -23,13 +23,16 @@
 //! |---|---|
 //! | Find, choose and lock a device | [`Device`], [`Selector`], [`Lease`] |
 //! | Move data | [`Queue`], [`Buffer`], [`Mirror`], [`Image`], [`Svm`] |
+//! | Compute with arrays, transforms and matrices | [`array`](mod@array), [`fft`], [`linalg`] |
 //! | Run your own kernels | [`kernels!`], [`Program`], [`NdRange`] |
 //! | Sort, scan, reduce and map | [`algo`] |
 //! | See where the time goes | [`Profile`] |
+//! | Find a kernel's fastest settings | [`tune`] |
 //! | Work with other OpenCL code | [`Queue::lend`], [`raw`] |
 //!
 //! OpenCL is loaded at run time, so building needs no SDK. `unsafe` marks only code and handles
 //! that oclet cannot check. The features `half`, `num-complex` and `ndarray` add those crates' types.
+//! Without the default feature `array`, the modules `array`, `fft` and `linalg` are left out.
 
 // Each module uses only those listed above it.
 mod sys;
