@@ -58,9 +58,11 @@ pub(super) static REDUCE: Family = Family::new(
     &["across", "along"],
     &[include_str!("kernels/reduce_gpu.cl"), include_str!("kernels/reduce_cpu.cl")],
     |engine, _| match engine.path {
-        Path::Cpu => {
-            fixed(&[("group", 1)]).around("item_bytes", 512, &[128, 256]).parameter("waves", [1])
-        }
+        Path::Cpu => fixed(&[("group", 1)]).around("item_bytes", 512, &[128, 256]).around(
+            "waves",
+            4,
+            &[1, 16],
+        ),
         _ => groups(256).around("item_bytes", 64, &[32, 128]).around("waves", 16, &[8, 32, 128]),
     },
     |queue, axis| {

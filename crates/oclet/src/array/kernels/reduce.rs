@@ -21,6 +21,9 @@ use crate::{Buffer, Result};
 /// The most totals that a work-item adds one after the other. It bounds the rounding error.
 const MOST_TURNS: usize = 64;
 
+/// The fewest blocks that are worth a CPU's work-item.
+const CPU_LEAST_BLOCKS: usize = 2048;
+
 /// The work-items that should touch one stretch of memory together.
 const WAVE: usize = 32;
 
@@ -33,6 +36,8 @@ struct Pass {
     kept: usize,
     reduced: usize,
     team: Team,
+    /// The fewest turns that are worth a split.
+    least_turns: usize,
 }
 
 /// How a group's work-items share its results, as `TEAM_PARAMETERS` in reduction.cl describes.
@@ -76,7 +81,13 @@ impl Launcher<'_> {
             let blocks = job.blocks(block, span);
             let (results, positions) = blocks.counts.split_at(kept);
             let (kept, reduced) = (results.iter().product(), positions.iter().product());
-            (Pass { kept, reduced, team: self.team(kept, reduced, inner, strip, &built) }, blocks)
+            let team = self.team(kept, reduced, inner, strip, &built);
+            let least_turns = if self.is_cpu() {
+                (CPU_LEAST_BLOCKS / team.width).clamp(4, MOST_TURNS)
+            } else {
+                4
+            };
+            (Pass { kept, reduced, team, least_turns }, blocks)
         };
         // A team's lanes take neighbouring rows.
         let team = pass(&job, 1).0.team;
@@ -95,6 +106,7 @@ impl Launcher<'_> {
                 kept: results,
                 reduced: splits,
                 team: self.team(results, splits, results, strip, &built),
+                least_turns: if self.is_cpu() { MOST_TURNS } else { 4 },
             };
             partials = self.pass(&reduction, pass, &name, &mut job, |arguments, _| {
                 arguments.reads(&earlier)
@@ -113,7 +125,7 @@ impl Launcher<'_> {
         built: &Built<Fit>,
     ) -> Team {
         if self.is_cpu() {
-            let width = kept.div_ceil(self.engine.compute_units()).max(inner).min(strip);
+            let width = kept.div_ceil(4 * self.engine.compute_units()).max(inner).min(strip);
             return Team { inner: 1, lanes: 1, width };
         }
         let group = built.fit.group;
@@ -138,14 +150,13 @@ impl Launcher<'_> {
         job: &'b mut Job<'a>,
         own_arguments: impl FnOnce(Arguments<'b>, &Job) -> Arguments<'b>,
     ) -> Result<Option<Buffer<u8>>> {
-        let Pass { kept, reduced, team: Team { inner, lanes, width } } = pass;
+        let Pass { kept, reduced, team: Team { inner, lanes, width }, least_turns } = pass;
         let (teams, all_turns) = (kept.div_ceil(width), reduced.div_ceil(lanes));
         let wanted_groups = reduction.waves * self.engine.compute_units();
         let turns = match all_turns {
-            _ if self.is_cpu() => MOST_TURNS,
             // Another launch would take longer.
             ..=16 => all_turns,
-            _ => (all_turns.saturating_mul(teams) / wanted_groups).clamp(4, MOST_TURNS),
+            _ => (all_turns.saturating_mul(teams) / wanted_groups).clamp(least_turns, MOST_TURNS),
         };
         let splits = all_turns.div_ceil(turns);
         let bytes = if splits > 1 {
