@@ -62,7 +62,7 @@ fn a_number_matches_a_name_and_twins_keep_distinct_ids() {
         assert_eq!(ids("90")?, ["0:1", "0:2"]);
         assert_eq!(ids("gfx90a,0:2")?, ["0:2"]);
         assert_ne!(Device::all()?[1], Device::all()?[2]);
-        fails("1".parse::<Selector>()?.best(), NoDevice, &["Radeon", "gfx90a"]);
+        fails("name=1".parse::<Selector>()?.best(), NoDevice, &["Radeon", "gfx90a"]);
         Ok(())
     });
 }
