@@ -1,8 +1,9 @@
 //! Histograms with bins of equal width.
 
+use std::any::type_name;
 use std::ops::{Bound, RangeBounds};
 
-use super::number::{Kind, kind_of, scalar_of};
+use super::number::{Kind, greatest_index, kind_of, scalar_of};
 use super::recipe::{Family, Form, Recipe};
 use super::tuning::Task;
 use super::{Index, Number, Snippet};
@@ -58,8 +59,8 @@ pub fn histogram<T: Number, C: Index>(
 fn check_sizes<C: Index>(len: usize, bins: usize) -> Result<()> {
     let message = if !(1..=MOST_BINS).contains(&bins) {
         format!("`counts` has {bins} elements, but a histogram has from 1 to {MOST_BINS} bins")
-    } else if size_of::<C>() == 4 && u32::try_from(len).is_err() {
-        format!("a count of up to {len} does not fit u32; use counts of u64")
+    } else if len as u64 > greatest_index::<C>() {
+        format!("a count of up to {len} does not fit {}; use counts of u64", type_name::<C>())
     } else {
         return Ok(());
     };

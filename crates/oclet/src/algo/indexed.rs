@@ -1,5 +1,6 @@
 //! Gather and scatter.
 
+use super::number::greatest_index;
 use super::recipe::{Family, Form, Kernels, Recipe};
 use super::snippet::same_len;
 use super::tuning::Task;
@@ -98,17 +99,31 @@ pub fn scatter_valid<T: Element, I: Index>(
 }
 
 fn check_range<I: Index>(queue: &Queue, indices: View<I>, array: &str, len: usize) -> Result<()> {
-    let Some(greatest) =
-        max(queue, &indices)?.map(I::widened_integer).filter(|&at| at >= len as i128)
-    else {
-        return Ok(());
+    let bound = unsigned_bound::<I>(len);
+    let position = match size_of::<I>() {
+        4 => find_not_below::<u32>(queue, indices.cast()?, bound)?,
+        _ => find_not_below::<u64>(queue, indices.cast()?, bound)?,
     };
-    let position = argmax(queue, &indices)?.unwrap_or_default();
+    let Some(position) = position else { return Ok(()) };
+    let index = I::widened_integer(queue.download(&indices.slice(position..=position)?)?[0]);
     let message = format!(
-        "`indices[{position}]` is {greatest}, but `{array}` has {len} elements; nothing was \
+        "`indices[{position}]` is {index}, but `{array}` has {len} elements; nothing was \
          written (`gather_valid` and `scatter_valid` skip such indices)"
     );
     Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+/// An index is within `len` places if its bits, read without a sign, are below this number.
+fn unsigned_bound<I: Index>(len: usize) -> u64 {
+    greatest_index::<I>().saturating_add(1).min(len as u64)
+}
+
+/// The position of the greatest index, unless all are below `bound`.
+fn find_not_below<U: Index>(queue: &Queue, indices: View<U>, bound: u64) -> Result<Option<usize>> {
+    match max(queue, &indices)?.map(U::widened_integer) {
+        Some(greatest) if greatest >= bound.into() => argmax(queue, &indices),
+        _ => Ok(None),
+    }
 }
 
 /// Indices into an array of `places` elements, with the kernels for its type.
@@ -124,14 +139,15 @@ impl<'a, I: Index> Job<'a, I> {
         let engine = Engine::of(queue)?;
         let tiling = engine.tiling(Task::Indexed, indices.len())?;
         let recipe = Recipe::new(&INDEXED, tiling, &"".into(), Form::Statements);
-        let recipe = recipe.with_type("element_t", as_words::<T>()).with_type("index_t", I::LAYOUT);
+        let recipe =
+            recipe.with_type("element_t", as_words::<T>()).with_type("index_t", as_words::<I>());
         Ok(Self { queue, kernels: engine.kernels(recipe)?, indices, places })
     }
 
     /// What `INDEX_PARAMETERS` declares.
     fn arguments(&self) -> Arguments<'_> {
         let runs = self.kernels.runs(self.indices.len());
-        Arguments::over(runs).value(self.places as u64).reads(&self.indices)
+        Arguments::over(runs).value(unsigned_bound::<I>(self.places)).reads(&self.indices)
     }
 
     /// # Safety

@@ -5,7 +5,9 @@ use crate::{Element, Layout, Scalar};
 /// An integer of 8 to 64 bits, `f32` or `f64`.
 pub trait Number: Element + Sealed {}
 
-/// A type for positions in an array: `u32` or `u64`.
+/// A type for positions in an array, and for counts: `u32`, `u64`, `i32` or `i64`.
+///
+/// A negative index is out of range. It does not count from the end.
 pub trait Index: Number {}
 
 /// `f32` or `f64`.
@@ -33,6 +35,8 @@ numbers!(i8, u8, i16, u16, i32, u32, i64, u64, f32, f64);
 
 impl Index for u32 {}
 impl Index for u64 {}
+impl Index for i32 {}
+impl Index for i64 {}
 impl Float for f32 {}
 impl Float for f64 {}
 
@@ -57,6 +61,11 @@ pub(super) fn kind_of<T: Number>() -> Kind {
         Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => Kind::Signed,
         _ => Kind::Unsigned,
     }
+}
+
+/// The greatest position or count that an `I` can hold.
+pub(crate) fn greatest_index<I: Index>() -> u64 {
+    u64::MAX >> (64 - 8 * size_of::<I>() + usize::from(kind_of::<I>() == Kind::Signed))
 }
 
 /// C for `left operator right`, to be converted to `T`. Integers wrap, where plain C would leave

@@ -4,7 +4,7 @@ mod passes;
 
 use passes::{Column, Order, Sort};
 
-use super::number::{Kind, kind_of};
+use super::number::{Kind, greatest_index, kind_of};
 use super::snippet::same_len;
 use super::{Index, Number, iota};
 use crate::engine::bytes_mut;
@@ -90,8 +90,9 @@ fn sort_positions<K: Number, I: Index>(
     let len = keys.len();
     same_len(("keys", len), ("indices", indices.len()))?;
     check_precision(queue.device(), K::LAYOUT)?;
-    if size_of::<I>() == 4 && len as u64 > 1 << 32 {
-        let message = format!("u32 cannot hold the positions of {len} keys; use u64 indices");
+    if len.saturating_sub(1) as u64 > greatest_index::<I>() {
+        let index = std::any::type_name::<I>();
+        let message = format!("{index} cannot hold the positions of {len} keys; use u64 indices");
         return Err(Error::new(ErrorKind::InvalidInput, message));
     }
     // SAFETY: it is filled at once.

@@ -79,6 +79,21 @@ fn the_valid_forms_skip_other_indices() {
 }
 
 #[test]
+fn signed_indices_work_and_negative_ones_are_out_of_range() {
+    let queue = &common::queue();
+    let (table, others) = (random::<u32>(1, 5), random::<u32>(2, 6));
+    check(queue, &table, &others, &[0, 3, 1, 1, 0]);
+    check(queue, &table, &others, &[0, 3, -1, i32::MIN, 2, 4]);
+    check(queue, &table, &others, &[0, 3, -1, i64::MIN, 2, -(1 << 32)]);
+
+    let (input, mut output) = (queue.upload(&[7, 5, 6]).unwrap(), queue.upload(&[9; 3]).unwrap());
+    let result = algo::gather(queue, &input, &queue.upload(&[0, 2, -2]).unwrap(), &mut output);
+    refused(result, ErrorKind::InvalidInput, &["`indices[2]` is -2"]);
+    algo::argsort(queue, &input, &mut output).unwrap();
+    assert_eq!(queue.download(&output).unwrap(), [1, 2, 0]);
+}
+
+#[test]
 fn a_bad_index_or_length_is_refused_and_nothing_is_written() {
     let (queue, invalid) = (common::queue(), ErrorKind::InvalidInput);
     let (input, mut output) = (queue.upload(&[1, 2, 3]).unwrap(), queue.upload(&[9; 3]).unwrap());
