@@ -89,9 +89,9 @@ inline bool is_sorted_with(const uint32_t *result, const uint32_t *origins, size
 }
 
 // The median wall time in milliseconds from an idle device to a finished one, after a warm-up.
-// Takes at least 3 samples, and more until 0.15 s have passed or there are 1001.
+// Takes at least `min_samples`, and more until 0.15 s have passed or there are 1001.
 template <class Prepare, class Run, class Finish>
-double median_ms(Prepare prepare, Run run, Finish finish) {
+double median_ms(Prepare prepare, Run run, Finish finish, size_t min_samples = 3) {
     using Clock = std::chrono::steady_clock;
     auto sample = [&] {
         prepare();
@@ -104,7 +104,7 @@ double median_ms(Prepare prepare, Run run, Finish finish) {
     sample();
     std::vector<double> samples;
     auto deadline = Clock::now() + std::chrono::milliseconds(150);
-    while (samples.size() < 3 || (samples.size() < 1001 && Clock::now() < deadline))
+    while (samples.size() < min_samples || (samples.size() < 1001 && Clock::now() < deadline))
         samples.push_back(sample());
     std::sort(samples.begin(), samples.end());
     return samples[samples.size() / 2];

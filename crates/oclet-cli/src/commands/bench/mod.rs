@@ -1,6 +1,8 @@
 //! `oclet bench`.
 
+mod algorithms;
 mod arrays;
+mod distributions;
 mod layouts;
 mod matrices;
 mod noise;

@@ -13,6 +13,8 @@ use crate::output::{self, text};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Suite {
+    /// The algorithms on buffers, for several types and kinds of data
+    Algorithms,
     /// Array expressions that other libraries are measured on too
     Arrays,
     /// Array expressions on odd sizes, narrow types, short axes and views
@@ -26,6 +28,7 @@ pub enum Suite {
 impl Suite {
     fn cases(self, size: Size) -> Vec<Case> {
         match self {
+            Self::Algorithms => super::algorithms::cases(size),
             Self::Arrays => super::arrays::cases(size),
             Self::Layouts => super::layouts::cases(size),
             Self::Matrices => super::matrices::cases(size),

@@ -37,6 +37,16 @@ impl Timing {
     pub fn of(queue: &Queue, mut run: impl FnMut() -> Result<()>) -> Result<Self> {
         time(queue, MIN_SAMPLES_IN_A_SUITE, &mut (), |()| Ok(()), |()| run())
     }
+
+    /// Like [`of`](Self::of), for a job that changes `data`. `restore` runs first each time, untimed.
+    pub fn after<Data>(
+        queue: &Queue,
+        data: &mut Data,
+        restore: impl Fn(&mut Data) -> Result<()>,
+        run: impl FnMut(&mut Data) -> Result<()>,
+    ) -> Result<Self> {
+        time(queue, MIN_SAMPLES_IN_A_SUITE, data, restore, run)
+    }
 }
 
 fn time<Data>(
