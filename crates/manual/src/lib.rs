@@ -15,6 +15,7 @@ pages! {
     arrays: "docs/arrays.md",
     devices: "docs/devices.md",
     fft: "docs/fft.md",
+    filters: "docs/filters.md",
     images: "docs/images.md",
     kernels: "docs/kernels.md",
     matrices: "docs/matrices.md",

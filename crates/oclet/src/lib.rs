@@ -72,6 +72,8 @@ pub mod array;
 #[cfg(feature = "array")]
 pub mod fft;
 #[cfg(feature = "array")]
+pub mod filter;
+#[cfg(feature = "array")]
 pub mod linalg;
 
 mod tunables;

@@ -10,6 +10,8 @@ const MODULES: &[&[&Family]] = &[
     #[cfg(feature = "array")]
     crate::fft::TUNABLE,
     #[cfg(feature = "array")]
+    crate::filter::TUNABLE,
+    #[cfg(feature = "array")]
     crate::linalg::TUNABLE,
 ];
 

@@ -16,6 +16,8 @@ mod errors;
 mod events;
 #[cfg(feature = "array")]
 mod fft;
+#[cfg(feature = "array")]
+mod filter;
 mod images;
 mod interop;
 mod large_buffers;

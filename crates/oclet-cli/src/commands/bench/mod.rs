@@ -3,6 +3,7 @@
 mod algorithms;
 mod arrays;
 mod distributions;
+mod filters;
 mod layouts;
 mod matrices;
 mod noise;

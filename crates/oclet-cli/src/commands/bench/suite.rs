@@ -17,6 +17,8 @@ pub enum Suite {
     Algorithms,
     /// Array expressions that other libraries are measured on too
     Arrays,
+    /// Filters of images and volumes
+    Filters,
     /// Array expressions on odd sizes, narrow types, short axes and views
     Layouts,
     /// Products of matrices and vectors
@@ -30,6 +32,7 @@ impl Suite {
         match self {
             Self::Algorithms => super::algorithms::cases(size),
             Self::Arrays => super::arrays::cases(size),
+            Self::Filters => super::filters::cases(size),
             Self::Layouts => super::layouts::cases(size),
             Self::Matrices => super::matrices::cases(size),
             Self::Transforms => super::transforms::cases(size),
