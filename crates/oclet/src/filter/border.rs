@@ -1,8 +1,5 @@
 //! How a [`Border`] reaches a kernel.
 
-// Until the first filter uses it.
-#![allow(dead_code)]
-
 use super::Border;
 use crate::array::Value;
 

@@ -1,6 +1,7 @@
 //! The filters, against SciPy itself.
 
 mod scipy;
+mod windows;
 
 use oclet::Queue;
 use oclet::array::{Array, Evaluate, Indexing, Real};
