@@ -5,6 +5,7 @@ use crate::tune::{BuiltIn, Family};
 const MODULES: &[&[&Family]] = &[
     // One line for each module.
     crate::algo::TUNABLE,
+    crate::algo::TUNABLE_SEGMENTS,
     #[cfg(feature = "array")]
     crate::array::TUNABLE,
     #[cfg(feature = "array")]

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Snippet;
 use super::recipe::{Kernels, Runs};
 use crate::engine::Arguments;
-use crate::{Buffer, Element, Queue, Result};
+use crate::{Buffer, Queue, Result};
 
 /// Tiles that share a record of their total, as in look_back.cl.
 const BATCH: usize = 32;
@@ -75,18 +75,36 @@ impl Carries {
     /// # Safety
     ///
     /// The kernels were built with this snippet, and it is safe to run.
-    pub(super) unsafe fn by_reducing<T: Element>(
+    pub(super) unsafe fn by_reducing<T>(
         queue: &Queue,
         kernels: &Kernels,
         snippet: &mut Snippet,
     ) -> Result<Self> {
         let runs = kernels.runs(snippet.len()?);
-        // SAFETY: the first kernel writes a total for each run. The second scans those, and writes
-        // one more.
+        // SAFETY: the kernel writes a total for each run.
+        unsafe {
+            Self::by_accumulating::<T>(queue, kernels, runs, |totals| {
+                let arguments = Arguments::over(runs).writes(totals).snippet(snippet);
+                kernels.launch(queue, "reduce_runs", runs.count, arguments)
+            })
+        }
+    }
+
+    /// Like `by_reducing`, where `reduce_runs` takes more arguments than a snippet's.
+    ///
+    /// # Safety
+    ///
+    /// The kernels' values are of type `T`, and `reduce_runs` writes one for each run.
+    pub(super) unsafe fn by_accumulating<T>(
+        queue: &Queue,
+        kernels: &Kernels,
+        runs: Runs,
+        reduce_runs: impl FnOnce(&mut Buffer<u8>) -> Result<()>,
+    ) -> Result<Self> {
+        // SAFETY: the kernel scans the totals that the caller has written, and writes one more.
         unsafe {
             let mut bytes = queue.uninit((runs.count + 1) * size_of::<T>())?;
-            let arguments = Arguments::over(runs).writes(&mut bytes).snippet(snippet);
-            kernels.launch(queue, "reduce_runs", runs.count, arguments)?;
+            reduce_runs(&mut bytes)?;
             let arguments = Arguments::default().value(runs.count as u32).writes(&mut bytes);
             kernels.launch(queue, "accumulate_partials", 1, arguments)?;
             Ok(Self { runs, memory: Memory { bytes, epoch: 0 } })

@@ -32,10 +32,14 @@ mod map;
 mod random;
 mod reduce;
 mod scan;
+mod segments;
 mod select;
 mod sort;
 mod warnings;
 
+pub(crate) use segments::TUNABLE as TUNABLE_SEGMENTS;
+#[cfg(feature = "array")]
+pub(crate) use segments::sort_rows;
 pub(crate) use tuning::TUNABLE;
 
 pub use crate::engine::Path;
@@ -53,6 +57,10 @@ pub use reduce::{
 pub use scan::{
     exclusive_scan, exclusive_scan_in_place, exclusive_sum, exclusive_sum_in_place, inclusive_scan,
     inclusive_scan_in_place, inclusive_sum, inclusive_sum_in_place,
+};
+pub use segments::{
+    Scan, reduce_by_key, run_lengths, scan_by_key, segmented_reduce, segmented_scan,
+    segmented_sort, segmented_sort_pairs, unique,
 };
 pub use select::{Predicate, partition, partition_into, select, select_into};
 pub use snippet::Snippet;

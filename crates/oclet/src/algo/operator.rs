@@ -106,6 +106,11 @@ impl<T: Number> Operator<T> {
         Self::built_in(arithmetic::<T>("a", "+", "b"), "0")
     }
 
+    /// Multiplication. Integers wrap.
+    pub fn product() -> Self {
+        Self::built_in(arithmetic::<T>("a", "*", "b"), "1")
+    }
+
     /// The lesser value. NaN wins over any number, and `-0.0` is less than `0.0`.
     pub fn min() -> Self {
         Self::extreme("<=", limits::<T>().1)

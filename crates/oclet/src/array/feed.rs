@@ -64,7 +64,8 @@ impl<T: Value> Expr<'_, T> {
                 _ => 1,
             };
             // What these read is computed by other kernels.
-            if matches!(node.op, Op::Reshape | Op::Reduce { .. } | Op::RunningSum { .. }) {
+            if matches!(node.op, Op::Reshape | Op::Reduce { .. } | Op::RunningSum { .. } | Op::Sort)
+            {
                 continue;
             }
             for input in &node.inputs {

@@ -18,8 +18,8 @@
 //!
 //! An [`Array`] owns its elements, an [`ArrayView`] or an [`ArrayViewMut`] borrows them, and an
 //! [`Expr`] describes elements that have not been computed. All have the operators, and the methods
-//! of [`Elementwise`], [`Reductions`], [`Indexing`] and [`Evaluate`]. Shapes broadcast as in NumPy.
-//! Operands have one type, and [`cast`](Elementwise::cast) converts.
+//! of [`Elementwise`], [`Reductions`], [`Sorting`], [`Indexing`] and [`Evaluate`]. Shapes broadcast
+//! as in NumPy. Operands have one type, and [`cast`](Elementwise::cast) converts.
 //!
 //! # Every operation is defined
 //!
@@ -55,7 +55,9 @@ mod making;
 mod tuning;
 
 pub use evaluate::{Evaluate, EvaluateTogether};
-pub use expr::{Border, Elementwise, Expr, Indexing, IntoExpr, Reduction, Reductions, SnippetExpr};
+pub use expr::{
+    Border, Elementwise, Expr, Indexing, IntoExpr, Reduction, Reductions, SnippetExpr, Sorting,
+};
 pub(crate) use feed::{Feed, FeedForm};
 pub use joining::{concatenate, stack};
 pub use kernels::KernelSource;

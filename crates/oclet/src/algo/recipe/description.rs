@@ -64,6 +64,8 @@ pub(in crate::algo) struct Recipe {
     pub(super) types: Vec<(&'static str, &'static Layout)>,
     pub(super) defines: Vec<(&'static str, usize)>,
     pub local_use: LocalUse,
+    /// The size of what the kernels scan, if that is not the operator's value.
+    pub scanned_bytes: Option<usize>,
 }
 
 impl Recipe {
@@ -73,9 +75,9 @@ impl Recipe {
         snippet: &Snippet,
         form: Form,
     ) -> Self {
-        let (operator, types, defines, local_use) = Default::default();
+        let (operator, types, defines, local_use, scanned_bytes) = Default::default();
         let snippet = snippet.text.clone();
-        Self { family, tiling, snippet, form, operator, types, defines, local_use }
+        Self { family, tiling, snippet, form, operator, types, defines, local_use, scanned_bytes }
     }
 
     /// Gives the kernels `value_t`, `combine`, `identity` and `COMMUTATIVE`.

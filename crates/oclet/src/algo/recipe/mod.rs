@@ -68,7 +68,7 @@ impl Kernels {
         Self { alias: snippet.name.clone(), ..self }
     }
 
-    fn shape(&self) -> Shape {
+    pub(super) fn shape(&self) -> Shape {
         self.built.fit
     }
 

@@ -20,7 +20,7 @@ pub(in crate::algo) struct Shape {
 }
 
 impl Shape {
-    pub(super) fn tile(self) -> usize {
+    pub(in crate::algo) fn tile(self) -> usize {
         self.group * self.pack * self.packets
     }
 
@@ -33,6 +33,7 @@ impl Shape {
         let sizes: Vec<_> = recipe.tiled_layouts().map(Layout::size).collect();
         let widest = sizes.iter().copied().max().unwrap_or(1);
         let value = recipe.operator.as_ref().map_or(0, |operator| operator.value.size());
+        let value = recipe.scanned_bytes.unwrap_or(value);
         // A register holds four bytes, and the tuning allows for two arrays.
         let weight = widest.max(sizes.iter().sum::<usize>() / 2).max(value / 2).max(4);
         let items = (recipe.tiling.item_bytes / weight).clamp(1, MOST_ITEMS);

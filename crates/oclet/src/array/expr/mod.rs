@@ -7,6 +7,7 @@ mod node;
 mod operators;
 mod reductions;
 mod snippet;
+mod sorting;
 mod term;
 
 use std::fmt;
@@ -18,6 +19,7 @@ pub(super) use node::{Function, Node, Op, Reducer};
 pub use reductions::{Reduction, Reductions};
 pub use snippet::SnippetExpr;
 pub(super) use snippet::{SnippetCall, SnippetCode};
+pub use sorting::Sorting;
 pub(super) use term::Term;
 
 use super::reindex::Reindex;

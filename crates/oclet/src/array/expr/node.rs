@@ -49,6 +49,9 @@ pub(in crate::array) enum Op {
     RunningSum {
         axis: usize,
     },
+    /// The last input, in the order that sorts the first along the last axis. A second input is of
+    /// `u64`, and all have the node's shape.
+    Sort,
 }
 
 /// What [`Op::Apply`] computes. `kernels/function.rs` has its meaning for each type.
@@ -134,7 +137,7 @@ impl Node {
             (Op::Apply(own), Op::Apply(other)) => own == other,
             (Op::Reindex(own), Op::Reindex(other)) => own == other,
             (Op::Gather(own), Op::Gather(other)) => own == other,
-            (Op::Reshape, Op::Reshape) => true,
+            (Op::Reshape, Op::Reshape) | (Op::Sort, Op::Sort) => true,
             (Op::RunningSum { axis: own }, Op::RunningSum { axis: other }) => own == other,
             (Op::Reduce { reducer, axes, .. }, Op::Reduce { reducer: other, axes: others, .. }) => {
                 (reducer, axes) == (other, others)

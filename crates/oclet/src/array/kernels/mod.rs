@@ -14,6 +14,7 @@ mod map;
 mod program;
 mod reduce;
 mod running_sum;
+mod sort;
 mod source;
 
 use std::cell::RefCell;

@@ -90,7 +90,10 @@ impl Graph<'_> {
         let rank = self.vertices.iter().map(|vertex| vertex.node.shape.len()).max();
         let room = Room::for_rank(rank.unwrap_or(0));
         let is_elementwise = |op: &Op| {
-            !matches!(op, Op::Reduce { .. } | Op::Gather(_) | Op::Reshape | Op::RunningSum { .. })
+            !matches!(
+                op,
+                Op::Reduce { .. } | Op::Gather(_) | Op::Reshape | Op::RunningSum { .. } | Op::Sort
+            )
         };
         if !self.vertices.iter().all(|vertex| is_elementwise(&vertex.node.op)) {
             self.store_what_cannot_fuse(results, may_loop);
@@ -141,7 +144,7 @@ impl Graph<'_> {
                         site = own(&node.inputs[0], true);
                     }
                 }
-                Op::Reshape | Op::RunningSum { .. } => {
+                Op::Reshape | Op::RunningSum { .. } | Op::Sort => {
                     self[vertex].is_stored = true;
                     site = own(node, false);
                 }
@@ -168,7 +171,7 @@ impl Graph<'_> {
                 inputs.fold((0, false), |all, one| (all.0.max(one.0), all.1 || one.1));
             let mut longest = 0;
             match node.op {
-                Op::Read(_) | Op::Reshape | Op::RunningSum { .. } => {
+                Op::Read(_) | Op::Reshape | Op::RunningSum { .. } | Op::Sort => {
                     (largest, has_loop) = (node.shape.elements(), false);
                 }
                 Op::Reduce { .. } => {
@@ -311,6 +314,6 @@ fn own_weight(node: &Node, room: Room) -> Weight {
         Op::Snippet(call) => {
             Weight { definitions: call.has_definitions().into(), ..step(call.arguments()) }
         }
-        Op::Apply(_) | Op::Reindex(_) | Op::Reshape | Op::RunningSum { .. } => step(0),
+        Op::Apply(_) | Op::Reindex(_) | Op::Reshape | Op::RunningSum { .. } | Op::Sort => step(0),
     }
 }

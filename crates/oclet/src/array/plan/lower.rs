@@ -156,7 +156,7 @@ impl<'a> Lowering<'a> {
             }
             Op::Gather(links) => self.gather(vertex, links, frame),
             Op::Reduce { .. } => self.short_reduction(vertex, frame),
-            Op::Read(_) | Op::Scalar(_) | Op::Reshape | Op::RunningSum { .. } => {
+            Op::Read(_) | Op::Scalar(_) | Op::Reshape | Op::RunningSum { .. } | Op::Sort => {
                 unreachable!("these are in memory by now")
             }
         }

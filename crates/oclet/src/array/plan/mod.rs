@@ -148,6 +148,7 @@ impl<'a> Run<'a> {
             Op::RunningSum { axis } => {
                 self.running_sum(self.graph.inputs(vertex)[0], axis, output)?
             }
+            Op::Sort => self.sort(self.graph.inputs(vertex), output)?,
             _ => self.write(vertex, output)?,
         }
         self.stored.0.insert(vertex, place);
@@ -171,6 +172,16 @@ impl<'a> Run<'a> {
             self.write(input, output.reborrow())?;
         }
         self.launcher.running_sum(source, axis, output)
+    }
+
+    fn sort(&self, inputs: &[usize], mut output: OperandMut) -> Result<()> {
+        self.write(inputs[inputs.len() - 1], output.reborrow())?;
+        let &[keys, _] = inputs else { return self.launcher.sort(output, None) };
+        let node = self.graph[keys].node;
+        // SAFETY: it is written at once.
+        let mut place = unsafe { Place::temporary(self.launcher.queue(), node) }?;
+        self.write(keys, place.writable(node))?;
+        self.launcher.sort(place.writable(node), Some(output))
     }
 
     /// Computes a reduction in one pass with the later ones over the same shape and axes whose

@@ -10,6 +10,7 @@ mod making;
 #[cfg(feature = "ndarray")]
 mod random;
 mod reductions;
+mod sorting;
 
 use oclet::array::*;
 use oclet::{DeviceClass, Queue};
