@@ -95,7 +95,7 @@ fn runs_of_any_length_are_scanned_in_order() {
 #[test]
 fn unique_compares_bits_and_stays_within_a_short_output() {
     on_each_path(|queue| {
-        let keys = keys_for(&Segments::mixed(2, long(queue), 0), word);
+        let keys = keys_for(&Segments::mixed(2, several_tiles(queue), 0), word);
         check_unique(queue, &keys);
 
         let mut distinct = queue.upload(&[7; 900]).unwrap();
@@ -114,7 +114,7 @@ fn unique_compares_bits_and_stays_within_a_short_output() {
 #[test]
 fn run_lengths_count_struct_keys() {
     on_fast_paths(|queue| {
-        let segments = Segments::mixed(3, long(queue), 0);
+        let segments = Segments::mixed(3, several_tiles(queue), 0);
         let keys = keys_for(&segments, |run| [5u16, 5, run.into()]);
         let runs: Vec<_> = keys.chunk_by(|a, b| a == b).collect();
         let (mut distinct, mut lengths) =

@@ -63,7 +63,7 @@ fn segments_of_any_length_are_scanned_in_order() {
 #[test]
 fn products_and_structs_take_wide_offsets() {
     on_fast_paths(|queue| {
-        let segments = Segments::mixed(2, long(queue), 1);
+        let segments = Segments::mixed(2, several_tiles(queue), 1);
         check_reduction::<_, i64>(queue, &segments, &byte_products());
         check_scan::<_, u64>(queue, &segments, &ends(), Scan::Exclusive);
     });
@@ -72,7 +72,7 @@ fn products_and_structs_take_wide_offsets() {
 #[test]
 fn a_bad_offset_is_named_and_nothing_is_written() {
     on_each_path(|queue| {
-        let (len, monoid) = (long(queue), maps());
+        let (len, monoid) = (if queue.device().class() == DeviceClass::Simulator { 20 } else { long(queue) }, maps());
         let values = (monoid.values)(len);
         let (input, mut output) = (queue.upload(&values).unwrap(), queue.upload(&values).unwrap());
         let (far, past) = (len - 7, len as i32 + 1);

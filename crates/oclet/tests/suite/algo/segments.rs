@@ -8,6 +8,11 @@ use oclet::{Buffer, Element};
 
 use super::*;
 
+/// A length of several tiles that the device gets through quickly.
+pub fn several_tiles(queue: &Queue) -> usize {
+    if queue.device().class() == DeviceClass::Simulator { 4_500 } else { long(queue) }
+}
+
 /// Where segments lie in an array.
 #[derive(Clone)]
 pub struct Segments {
@@ -37,7 +42,7 @@ impl Segments {
             }
         }
         lengths.push(len * 6 / 10);
-        lengths.extend(vec![0; len / 2]);
+        lengths.extend(vec![0; len / 10]);
         lengths.extend([1, 2, 0]);
         Self::of(lengths, margin)
     }
@@ -45,10 +50,11 @@ impl Segments {
     /// The layouts at which some kernel does something special.
     pub fn awkward(queue: &Queue) -> Vec<Self> {
         let mut all = vec![Self::of([], 0), Self::of([], 2), Self::of([0, 0], 0), Self::of([1], 0)];
-        all.push(Self::mixed(1, long(queue), 3));
+        all.push(Self::mixed(1, several_tiles(queue), 3));
         if queue.device().class() != DeviceClass::Simulator {
             all.push(Self::of([long(queue)], 0));
             all.push(Self::of(vec![1; 20_000], 1));
+            all.push(Self::of([vec![5], vec![0; 50_000], vec![5]].concat(), 0));
             // These end on both sides of every tile's end.
             all.push(Self::of([1024; 40], 0));
             all.push(Self::of([0, 1, 0, 2].repeat(9_000), 0));

@@ -73,7 +73,8 @@ typedef struct {
 // one, since its elements may lie in earlier pieces.
 INLINE uint tail_place(global const offset_t *offsets, ulong segment, cut_t from, window_t window) {
     offset_t start = offsets[segment], end = offsets[segment + 1];
-    return (start < end) | (segment == from.segment) ? (uint)(end - 1 - window.origin) : TILE;
+    bool has_tail = (start < end) | (segment == from.segment);
+    return has_tail ? (uint)(end - 1 - window.origin) : TILE;
 }
 
 // Loads the piece between two cuts into `items`, and returns the work-item's tails.

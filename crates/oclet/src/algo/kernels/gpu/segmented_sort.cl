@@ -97,7 +97,8 @@ KERNEL sort_tiles(uint chunks, ulong room READS(jobs) READS(offsets) COLUMN_PARA
         uint place = offsets[job.first_segment + segment] - job.start;
         if (place < job.count) atomic_or(&heads[place / ITEMS], 1u << place % ITEMS);
     }
-    SYNC_GROUP();
+    // The keys may be stored where other work-items have loaded them.
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     // Phase 2: each work-item sorts its own places.
     held_keys held;
