@@ -18,6 +18,7 @@ pages! {
     filters: "docs/filters.md",
     images: "docs/images.md",
     kernels: "docs/kernels.md",
+    keyed: "docs/keyed.md",
     matrices: "docs/matrices.md",
     memory: "docs/memory.md",
     profiling: "docs/profiling.md",

@@ -4,6 +4,7 @@ mod algorithms;
 mod arrays;
 mod distributions;
 mod filters;
+mod keyed;
 mod layouts;
 mod matrices;
 mod noise;

@@ -19,6 +19,8 @@ pub enum Suite {
     Arrays,
     /// Filters of images and volumes
     Filters,
+    /// Keyed and segmented algorithms, for several kinds of data and lengths of segment
+    Keyed,
     /// Array expressions on odd sizes, narrow types, short axes and views
     Layouts,
     /// Products of matrices and vectors
@@ -33,6 +35,7 @@ impl Suite {
             Self::Algorithms => super::algorithms::cases(size),
             Self::Arrays => super::arrays::cases(size),
             Self::Filters => super::filters::cases(size),
+            Self::Keyed => super::keyed::cases(size),
             Self::Layouts => super::layouts::cases(size),
             Self::Matrices => super::matrices::cases(size),
             Self::Transforms => super::transforms::cases(size),

@@ -72,7 +72,10 @@ fn products_and_structs_take_wide_offsets() {
 #[test]
 fn a_bad_offset_is_named_and_nothing_is_written() {
     on_each_path(|queue| {
-        let (len, monoid) = (if queue.device().class() == DeviceClass::Simulator { 20 } else { long(queue) }, maps());
+        let (len, monoid) = (
+            if queue.device().class() == DeviceClass::Simulator { 20 } else { long(queue) },
+            maps(),
+        );
         let values = (monoid.values)(len);
         let (input, mut output) = (queue.upload(&values).unwrap(), queue.upload(&values).unwrap());
         let (far, past) = (len - 7, len as i32 + 1);
