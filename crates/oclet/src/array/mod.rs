@@ -52,6 +52,7 @@ mod evaluate;
 mod feed;
 mod joining;
 mod making;
+mod slabs;
 mod tuning;
 
 pub use evaluate::{Evaluate, EvaluateTogether};
@@ -63,6 +64,7 @@ pub use joining::{concatenate, stack};
 pub use kernels::KernelSource;
 pub use num_complex::Complex;
 pub use owned::Array;
+pub use slabs::Slabs;
 pub use slicing::{NewAxis, SliceItem};
 pub(crate) use tuning::TUNABLE;
 pub use value::{Bits, CastTo, Float, Inexact, Integer, Magnitude, Numeric, Real, Times, Value};

@@ -132,6 +132,7 @@ macro_rules! items {
     ($($number:ty),*) => {$(
         items!(@one $number, |place| Self::new(Kind::Position(place as i128)));
         items!(@one Range<$number>, |r| Self::range(r.start as _, Some(r.end as _), false));
+        items!(@one &Range<$number>, |r| r.clone().into());
         items!(@one RangeFrom<$number>, |r| Self::range(r.start as _, None, false));
         items!(@one RangeTo<$number>, |r| Self::range(0, Some(r.end as _), false));
         items!(@one RangeToInclusive<$number>, |r| Self::range(0, Some(r.end as _), true));

@@ -80,6 +80,18 @@ pub trait Indexing<'a, T: Value>: Receiver<'a, T> {
         let inputs = [&self.into_expr().term, &fill];
         Expr::new(Term::derive(&inputs, |nodes| pad(nodes, widths.as_ref(), border)))
     }
+
+    /// Like [`pad`](Self::pad), along one axis.
+    #[track_caller]
+    fn pad_axis(self, axis: usize, width: (usize, usize), border: Border<T>) -> Expr<'a, T> {
+        let array = self.into_expr();
+        let rank = array.shape().map_or(0, <[usize]>::len);
+        let widths: Axes<_> = (0..rank).map(|own| if own == axis { width } else { (0, 0) }).collect();
+        let checked = Term::derive(&[&array.term], |nodes| {
+            check_axis(&nodes[0].shape, axis).map(|()| nodes[0].clone().into())
+        });
+        Expr::new(checked).pad(&*widths, border)
+    }
 }
 
 impl<'a, T: Value, R: Receiver<'a, T>> Indexing<'a, T> for R {}

@@ -91,3 +91,14 @@ fn masks_select_and_parts_join() {
         (&[2, 2, 3][..], &[1, 2, 3, 4, 5, 6][..])
     );
 }
+
+#[test]
+fn one_axis_can_be_padded_alone() {
+    let queue = crate::common::queue();
+    let x = Array::from_slice(&queue, [2, 2], &[1, 2, 3, 4]).unwrap();
+    let rows = 1..2;
+    let padded = x.slice_axis(0, &rows).unwrap().pad_axis(1, (1, 2), Border::Wrap);
+    assert_eq!(padded.to_vec(&queue).unwrap(), [4, 3, 4, 3, 4]);
+    let beyond = x.pad_axis(2, (1, 1), Border::Wrap).eval(&queue);
+    crate::common::refused(beyond, oclet::ErrorKind::InvalidInput, &["axis 2"]);
+}

@@ -10,6 +10,7 @@ mod making;
 #[cfg(feature = "ndarray")]
 mod random;
 mod reductions;
+mod slabs;
 mod sorting;
 
 use oclet::array::*;
