@@ -23,6 +23,8 @@ pages! {
     memory: "docs/memory.md",
     profiling: "docs/profiling.md",
     programs: "docs/programs.md",
+    regions: "docs/regions.md",
+    resampling: "docs/resampling.md",
     shared_memory: "docs/shared-memory.md",
     tuning: "docs/tuning.md",
 }

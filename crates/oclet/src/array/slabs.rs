@@ -87,7 +87,8 @@ impl<'a, T: Value> Slabs<'a, T> {
             let slab = self.upload(transfers, range.clone(), &mut gathered).at_caller()?;
             let result = work(slab, range)?;
             queue.flush()?;
-            transfers.download_into(&outbox.slice(..waiting.len())?, &mut output[waiting.clone()])?;
+            transfers
+                .download_into(&outbox.slice(..waiting.len())?, &mut output[waiting.clone()])?;
 
             waiting = waiting.end..waiting.end + result.len();
             if waiting.end > room {

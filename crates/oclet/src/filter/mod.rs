@@ -30,12 +30,16 @@ mod window;
 mod gaussian;
 mod linear;
 mod order;
+mod regions;
+mod resample;
 
 pub use gaussian::{Gaussian, gaussian};
 pub use linear::{convolve, convolve1d, correlate, correlate1d, laplace, sobel, uniform};
 pub use order::{closing, dilation, erosion, maximum, median, minimum, opening, rank};
+pub use regions::{Regions, label, regions};
+pub use resample::{Frame, Interpolation, affine_transform, map_coordinates, rotate, shift, zoom};
 
 pub use crate::array::Border;
 use crate::tune::Family;
 
-pub(crate) static TUNABLE: &[&Family] = &[&window::WINDOWS];
+pub(crate) static TUNABLE: &[&Family] = &[&window::WINDOWS, &resample::RESAMPLE, &regions::REGIONS];

@@ -86,7 +86,8 @@ pub trait Indexing<'a, T: Value>: Receiver<'a, T> {
     fn pad_axis(self, axis: usize, width: (usize, usize), border: Border<T>) -> Expr<'a, T> {
         let array = self.into_expr();
         let rank = array.shape().map_or(0, <[usize]>::len);
-        let widths: Axes<_> = (0..rank).map(|own| if own == axis { width } else { (0, 0) }).collect();
+        let widths: Axes<_> =
+            (0..rank).map(|own| if own == axis { width } else { (0, 0) }).collect();
         let checked = Term::derive(&[&array.term], |nodes| {
             check_axis(&nodes[0].shape, axis).map(|()| nodes[0].clone().into())
         });

@@ -22,12 +22,7 @@ fn echo(queue: &Queue, values: &[i32], shape: &[usize], axis: usize, thickness: 
 #[test]
 fn slabs_along_any_axis_arrive_in_order() {
     let queue = common::queue();
-    let mut shapes = vec![[3, 7, 5], [1, 4, 1], [2, 0, 3]];
-    if !is_simulator(&queue) {
-        // Large enough for several threads to gather a slab.
-        shapes.push([700, 3, 1501]);
-    }
-    for shape in shapes {
+    for shape in [[3, 7, 5], [1, 4, 1], [2, 0, 3]] {
         let values = scrambled(shape.iter().product());
         for axis in 0..3 {
             for thickness in [shape[axis] / 2 + 1, shape[axis] / 7 + 1, usize::MAX] {
@@ -40,6 +35,17 @@ fn slabs_along_any_axis_arrive_in_order() {
             }
         }
     }
+}
+
+#[test]
+fn a_slab_that_several_threads_gather_is_whole() {
+    let (shape, row) = ([700, 3, 1501], 1501);
+    let values: Vec<_> = (0..700 * 3 * 1501).collect();
+    let part = |rows: std::ops::Range<usize>| {
+        values.chunks(3 * row).map(move |frame| &frame[rows.start * row..rows.end * row])
+    };
+    let expected = part(0..2).chain(part(2..3)).collect::<Vec<_>>().concat();
+    assert!(echo(&common::queue(), &values, &shape, 1, 2) == expected);
 }
 
 #[test]

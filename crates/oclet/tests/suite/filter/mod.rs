@@ -3,6 +3,9 @@
 mod scipy;
 mod windows;
 
+mod regions;
+mod resample;
+
 use oclet::Queue;
 use oclet::array::{Array, Evaluate, Indexing, Real};
 use oclet::filter::Border;
