@@ -46,9 +46,73 @@ def window_filter(library: Library, parameters: Any) -> Job:
     return lambda: function(image, **arguments), is_right
 
 
+def resampling(library: Library, parameters: Any) -> Job:
+    """Calls the function of `ndimage` that the case names."""
+    xp, name = library.arrays, parameters["function"]
+    image, arguments = library.noise(parameters), dict(parameters["arguments"])
+    if name == "affine_transform":
+        arguments["matrix"] = xp.asarray(arguments["matrix"])
+    if name == "map_coordinates":
+        jitter = library.noise(parameters) * (parameters["jitter"] / 4096)
+        arguments["coordinates"] = xp.indices(image.shape, image.dtype) + jitter
+    function = getattr(library.ndimage, name)
+
+    def is_right(result: Any) -> bool:
+        """Away from the border, the result is noise about the image's mean."""
+        middle = result[tuple(slice(n // 4, -n // 4) for n in result.shape)]
+        is_level = abs(middle.mean() / image.mean() - 1) < 0.1
+        return bool(is_level and middle.std() > 0.3 * image.std())
+
+    return lambda: function(image, **arguments), is_right
+
+
+def cells(library: Library, parameters: Any) -> Any:
+    """A mask of squares or cubes."""
+    shape, cell = parameters["shape"], parameters["cell"]
+    mask = library.arrays.random.random([n // cell + 1 for n in shape])
+    mask = mask < parameters["density"]
+    for axis in range(len(shape)):
+        mask = mask.repeat(cell, axis)
+    return mask[tuple(map(slice, shape))].copy()
+
+
+def label(library: Library, parameters: Any) -> Job:
+    mask = cells(library, parameters)
+
+    def is_right(result: Any) -> bool:
+        """The labels cover the mask, and do not change down its first axis."""
+        labels, count = result
+        is_joined = (labels[1:] == labels[:-1])[mask[1:] & mask[:-1]].all()
+        return bool(
+            is_joined and labels.max() == count and ((labels > 0) == mask).all()
+        )
+
+    return lambda: library.ndimage.label(mask), is_right
+
+
+def regions(library: Library, parameters: Any) -> Job:
+    """Takes the centres from sums, since `center_of_mass` makes an object for each region."""
+    xp, ndimage = library.arrays, library.ndimage
+    labels, count = ndimage.label(cells(library, parameters))
+    values, index = library.noise(parameters), xp.arange(1, count + 1)
+    ones, grids = xp.ones_like(values), xp.indices(values.shape, values.dtype)
+
+    def job() -> Any:
+        terms = [ones, values, *grids, *(grids * values)]
+        # Older releases of CuPy have no bounding boxes.
+        if hasattr(ndimage, "find_objects"):
+            ndimage.find_objects(labels, count)
+        return [ndimage.sum_labels(term, labels, index) for term in terms]
+
+    return job, lambda sums: bool(sums[0].sum(dtype="f8") == (labels > 0).sum())
+
+
 # For each `kind` of case, what prepares its job.
 KINDS: dict[str, Callable[[Library, Any], Job]] = {
     "window": window_filter,
+    "resampling": resampling,
+    "label": label,
+    "regions": regions,
 }
 
 

@@ -1,5 +1,7 @@
 //! The filters that `benchmarks/peer_filters.py` times in CuPy and SciPy.
 
+mod regions;
+mod resampling;
 mod windows;
 
 use super::suite::{Case, Size};
@@ -9,5 +11,7 @@ use super::suite::{Case, Size};
 pub fn cases(size: Size) -> Vec<Case> {
     let mut cases = Vec::new();
     cases.extend(windows::cases(size));
+    cases.extend(resampling::cases(size));
+    cases.extend(regions::cases(size));
     cases
 }
