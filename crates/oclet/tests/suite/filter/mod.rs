@@ -5,6 +5,7 @@ mod windows;
 
 mod regions;
 mod resample;
+mod tomography;
 
 use oclet::Queue;
 use oclet::array::{Array, Evaluate, Indexing, Real};
