@@ -17,7 +17,8 @@ oclet::kernels! {
     // 0..=width - 2 even if it is NaN. That bound is exact as a float, and 8 * width fits an int.
     #[unsafe(vouch(
         cover = [side, side, rows.div_ceil(8)],
-        angles >= 0 && rows >= 0 && side >= 0 && width >= 2 && width <= 16_777_216,
+        angles >= 0 && rows >= 0 && side >= 0 && width >= 2,
+        width <= 16_777_216,
         slices.len() >= rows * side * side,
         filtered.len() >= angles * rows * width,
         directions.len() >= angles,

@@ -103,7 +103,7 @@ fn coordinates_far_along_an_axis_keep_their_fractions() {
     let queue = &common::queue();
     let x = random::<f32>(queue, &[3, 200_000]);
     scipy.set(queue, "x", &x);
-    let (matrix, offset) = ([[0.3, 0.0], [0.0, 1999.123_456_789]], [0.1, 0.777]);
+    let (matrix, offset) = ([[0.3, 0.0], [0.0, 1_999.123_456_789]], [0.1, 0.777]);
     let got =
         filter::affine_transform(queue, &x, &matrix, &offset, &[3, 100], Linear, Border::Nearest);
     let expected = format!("ndi.affine_transform(x, {matrix:?}, {offset:?}, [3, 100], order=1)");
