@@ -7,6 +7,7 @@
 //! on, such as the size of its tiles, comes back with the program as its *fit*.
 
 mod arguments;
+mod bulk;
 pub(crate) mod c_types;
 mod cache;
 mod description;

@@ -7,7 +7,6 @@ use super::allocation::checked_size;
 use super::pool::Block;
 use super::view::{Sealed, SealedMut, array_methods};
 use super::{Allocation, AsView, AsViewMut, Span, View, ViewMut};
-use crate::types::zeroed;
 use crate::{Element, Queue, Result, ResultExt};
 
 /// An array in device memory.
@@ -60,15 +59,6 @@ impl<T: Element> Buffer<T> {
 }
 
 impl Queue {
-    /// Makes a buffer of `len` zeros.
-    #[track_caller]
-    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
-        // SAFETY: it is filled before anyone sees it.
-        let mut buffer = unsafe { self.uninit(len) }?;
-        self.fill(&mut buffer, zeroed())?;
-        Ok(buffer)
-    }
-
     /// Makes a buffer without initialising it, which saves a pass over its memory.
     ///
     /// # Safety

@@ -1,10 +1,9 @@
-//! Fills, and copies between device arrays.
+//! The driver's fills and copies. `engine/bulk.rs` chooses between them and kernels.
 
 use super::allocation::check_lengths;
 use super::near::FAR;
 use super::{AsView, AsViewMut, Span, ViewMut};
 use crate::queue::{Command, CommandKind, enqueue};
-use crate::types::as_bytes;
 use crate::{Element, Queue, Result, ResultExt};
 
 /// A copy between contexts passes through the host in pieces of this size.
@@ -14,24 +13,6 @@ const RELAY_BYTES: usize = 64 << 20;
 const INTEL_FILL_BYTES: usize = 4 << 20;
 
 impl Queue {
-    /// Sets every element of `target` to `value`.
-    #[track_caller]
-    pub fn fill<T: Element>(&self, target: &mut impl AsViewMut<T>, value: T) -> Result<()> {
-        self.fill_span(target.as_view_mut().span, as_bytes(&[value])).at_caller()
-    }
-
-    /// Copies `source` to an array of the same length. Both are of this queue's context.
-    #[track_caller]
-    pub fn copy<T: Element>(
-        &self,
-        source: &impl AsView<T>,
-        target: &mut impl AsViewMut<T>,
-    ) -> Result<()> {
-        let (source, target) = (source.as_view(), target.as_view_mut());
-        check_lengths("copy", source.len(), target.len()).at_caller()?;
-        self.copy_span(source.span, target.span).at_caller()
-    }
-
     /// Copies `source`, an array of `other`'s context, to `target`, one of this queue's.
     ///
     /// The two may be on any devices and platforms. Between contexts the data passes through the
@@ -43,11 +24,11 @@ impl Queue {
         source: &impl AsView<T>,
         target: &mut impl AsViewMut<T>,
     ) -> Result<()> {
-        if self.context() == other.context() {
-            return self.copy(source, target);
-        }
         let (source, target) = (source.as_view(), target.as_view_mut());
         check_lengths("copy", source.len(), target.len()).at_caller()?;
+        if self.context() == other.context() {
+            return self.copy_span(source.span, target.span).at_caller();
+        }
         let (source, mut target) = (source.cast::<u8>()?, target.cast::<u8>()?);
         let mut relay = vec![0; source.len().min(RELAY_BYTES)];
         for start in (0..source.len()).step_by(RELAY_BYTES) {
@@ -70,7 +51,8 @@ impl Queue {
         })
     }
 
-    fn fill_span(&self, target: Span, value: &[u8]) -> Result<()> {
+    /// Sets each element of `target`, which the caller may write, to these bytes.
+    pub(crate) fn fill_span(&self, target: Span, value: &[u8]) -> Result<()> {
         let Some(allocation) = target.on(self)? else { return Ok(()) };
         let Span { offset, bytes, .. } = target;
         // The pattern must be a power of two long. Drivers are quickest with 4 bytes.

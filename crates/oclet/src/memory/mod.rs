@@ -27,7 +27,7 @@ mod transfer;
 mod view;
 mod worker;
 
-pub(crate) use allocation::{Allocation, Span};
+pub(crate) use allocation::{Allocation, Span, check_lengths};
 pub use buffer::Buffer;
 pub(crate) use image::Texture;
 pub use image::{

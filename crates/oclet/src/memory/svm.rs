@@ -13,7 +13,6 @@ use super::view::{Sealed, SealedMut, array_methods};
 use super::{Allocation, AsView, AsViewMut, MemoryObject, Span, View, ViewMut};
 use crate::context::ContextCore;
 use crate::queue::{Command, drop_after, enqueue};
-use crate::types::zeroed;
 use crate::{Element, Error, ErrorKind, Queue, Result, ResultExt, SvmCapabilities, Version, sys};
 
 /// How closely the host and the devices share an [`Svm`] array.
@@ -73,7 +72,7 @@ impl Queue {
             (bytes > 0).then(|| self.context().pool().with_room(self.timeline(), bytes, allocate));
         let mut array =
             Svm { storage: storage.transpose().at_caller()?, grain, element: PhantomData };
-        self.fill(&mut array, zeroed())?;
+        self.fill_span(array.as_view_mut().span, &[0]).at_caller()?;
         Ok(array)
     }
 }

@@ -131,6 +131,17 @@ impl Queue {
         Ok(values)
     }
 
+    /// Waits for the commands that write `source`, and returns its element at `index`.
+    #[track_caller]
+    pub fn download_at<T: Element>(&self, source: &impl AsView<T>, index: usize) -> Result<T> {
+        let source = source.as_view();
+        if index >= source.len() {
+            let message = format!("the index is {index}, but there are {} elements", source.len());
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(self.download(&source.slice(index..=index)?)?[0])
+    }
+
     /// Waits for the commands that write `source`, and copies it to a slice of the same length.
     #[track_caller]
     pub fn download_into<T: Element>(

@@ -2,7 +2,7 @@ use oclet::ErrorKind::{InvalidInput, OutOfMemory};
 use oclet::vector::{Double16, Float3, Float4};
 use oclet::{AsView, AsViewMut, Element, MemoryFlags, MemoryType, Queue, Rect};
 
-use crate::common::{beside, isolated, queue, refused};
+use crate::common::{alone, beside, isolated, queue, refused, skip};
 
 fn ramp(len: usize) -> Vec<u32> {
     (0..len as u32).map(|index| index.wrapping_mul(2_654_435_761)).collect()
@@ -264,4 +264,34 @@ fn ndarrays_of_any_order_are_row_major_on_the_device() {
     let strided = queue.upload_array(&rows.slice(s![..;-1, ..;2])).unwrap();
     assert_eq!(queue.download(&strided).unwrap(), [4, 6, 1, 3]);
     refused(queue.download_array(&buffer, (2, 2)), InvalidInput, &["6 elements", "[2, 2]"]);
+}
+
+#[test]
+fn a_view_can_be_duplicated_and_one_element_read() {
+    let queue = queue();
+    let mut original = queue.upload(&[1u16, 2, 3]).unwrap();
+    let copy = queue.duplicate(&original.slice(1..).unwrap()).unwrap();
+    queue.fill(&mut original, 0).unwrap();
+    assert_eq!(queue.download(&copy).unwrap(), [2, 3]);
+    assert_eq!(queue.download_at(&copy.slice(1..).unwrap(), 0).unwrap(), 3);
+    assert!(queue.duplicate(&copy.slice(..0).unwrap()).unwrap().is_empty());
+    let beyond = queue.download_at(&copy, 2);
+    refused(beyond, InvalidInput, &["index is 2", "2 elements"]);
+}
+
+#[test]
+fn a_large_copy_on_many_cores_moves_just_the_view() {
+    if queue().device().class() == oclet::DeviceClass::Simulator {
+        return skip("a fast device");
+    }
+    if !alone(&[("POCL_MAX_PTHREAD_COUNT", "4")]) {
+        return;
+    }
+    let (queue, len) = (queue(), (64 << 20) + 5);
+    let bytes = (1..=251).collect::<Vec<u8>>().repeat(len / 251 + 1);
+    let mut both = queue.zeros::<u8>(2 * len + 2).unwrap();
+    let (mut source, mut target) = both.split_at_mut(len).unwrap();
+    queue.upload_into(&bytes[..len], &mut source).unwrap();
+    queue.copy(&source, &mut target.slice_mut(1..=len).unwrap()).unwrap();
+    assert!(queue.download(&target).unwrap() == [&[0], &bytes[..len], &[0]].concat());
 }

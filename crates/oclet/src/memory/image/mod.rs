@@ -120,7 +120,7 @@ impl<S: Shape, P: Pixel> Image<S, P> {
     #[track_caller]
     fn cleared(mut self, queue: &Queue) -> Result<Self> {
         match self.buffer_mut() {
-            Some(buffer) => queue.fill(&mut buffer.cast()?, 0u8)?,
+            Some(buffer) => queue.fill_span(buffer.span, &[0])?,
             None => queue.fill_image(&mut self, [0; 4])?,
         }
         Ok(self)
