@@ -2,11 +2,11 @@
 
 use super::number::greatest_index;
 use super::recipe::{Family, Form, Kernels, Recipe};
-use super::snippet::same_len;
+use super::snippet::{Data, Role, same_len};
 use super::tuning::Task;
 use super::words::as_words;
-use super::{Index, argmax, max};
-use crate::engine::{Arguments, Engine};
+use super::{Index, Operator, Path, Snippet, argmax, map_reduce, max};
+use crate::engine::{Arguments, Engine, bytes};
 use crate::{
     AsView, AsViewMut, Element, Error, ErrorKind, Queue, Result, ResultExt, View, ViewMut,
 };
@@ -16,6 +16,9 @@ static INDEXED: Family = Family { name: "indexed", gpu: SOURCE, cpu: SOURCE };
 
 /// Claims are made with 32-bit atomics, so a longer scatter goes in batches, in order.
 const CLAIM_BATCH: usize = 1 << 31;
+
+/// The largest element of which a GPU's work-item holds several at once.
+const LARGEST_BATCHED: usize = 16;
 
 /// Sets `output[i]` to `input[indices[i]]`.
 ///
@@ -66,6 +69,7 @@ pub fn gather_valid<T: Element, I: Index>(
 /// nothing. [`scatter_valid`] does not wait.
 ///
 /// The scratch memory is one bit for each element of `output`, or four bytes if an index repeats.
+/// Rising indices need none, and are the fastest.
 #[track_caller]
 pub fn scatter<T: Element, I: Index>(
     queue: &Queue,
@@ -75,9 +79,12 @@ pub fn scatter<T: Element, I: Index>(
 ) -> Result<()> {
     let (input, indices, output) = (input.as_view(), indices.as_view(), output.as_view_mut());
     same_len(("indices", indices.len()), ("input", input.len())).at_caller()?;
-    check_range(queue, indices, "output", output.len()).at_caller()?;
+    let pattern = Pattern::of(queue, indices, output.len()).at_caller()?;
+    if pattern == Pattern::OutOfRange {
+        check_range(queue, indices, "output", output.len()).at_caller()?;
+    }
     Job::new::<T>(queue, indices, output.len())
-        .and_then(|job| job.scatter(input, output))
+        .and_then(|job| job.scatter(input, pattern, output))
         .at_caller()
 }
 
@@ -98,23 +105,28 @@ pub fn scatter_valid<T: Element, I: Index>(
     job.and_then(|job| job.scatter_by_claims(input, output)).at_caller()
 }
 
-fn check_range<I: Index>(queue: &Queue, indices: View<I>, array: &str, len: usize) -> Result<()> {
+pub(super) fn check_range<I: Index>(
+    queue: &Queue,
+    indices: View<I>,
+    array: &str,
+    len: usize,
+) -> Result<()> {
     let bound = unsigned_bound::<I>(len);
     let position = match size_of::<I>() {
         4 => find_not_below::<u32>(queue, indices.cast()?, bound)?,
         _ => find_not_below::<u64>(queue, indices.cast()?, bound)?,
     };
     let Some(position) = position else { return Ok(()) };
-    let index = I::widened_integer(queue.download(&indices.slice(position..=position)?)?[0]);
+    let index = I::widened_integer(queue.download_at(&indices, position)?);
     let message = format!(
         "`indices[{position}]` is {index}, but `{array}` has {len} elements; nothing was \
-         written (`gather_valid` and `scatter_valid` skip such indices)"
+         written (the functions that end in `_valid` skip such indices)"
     );
     Err(Error::new(ErrorKind::InvalidInput, message))
 }
 
 /// An index is within `len` places if its bits, read without a sign, are below this number.
-fn unsigned_bound<I: Index>(len: usize) -> u64 {
+pub(super) fn unsigned_bound<I: Index>(len: usize) -> u64 {
     greatest_index::<I>().saturating_add(1).min(len as u64)
 }
 
@@ -123,6 +135,31 @@ fn find_not_below<U: Index>(queue: &Queue, indices: View<U>, bound: u64) -> Resu
     match max(queue, &indices)?.map(U::widened_integer) {
         Some(greatest) if greatest >= bound.into() => argmax(queue, &indices),
         _ => Ok(None),
+    }
+}
+
+/// What one pass shows, in which each index is compared with the one before it.
+#[derive(Clone, Copy, PartialEq)]
+enum Pattern {
+    Rising,
+    /// Some index falls, so only a closer look can tell whether one repeats.
+    Unknown,
+    Repeating,
+    OutOfRange,
+}
+
+impl Pattern {
+    fn of<I: Index>(queue: &Queue, indices: View<I>, places: usize) -> Result<Self> {
+        const ALL: [Pattern; 4] =
+            [Pattern::Rising, Pattern::Unknown, Pattern::Repeating, Pattern::OutOfRange];
+        let code = "max(3 * (x >= bound), (i > 0) * (2 * (BEFORE == x) + (BEFORE > x)))";
+        let words = || Data::Reads(bytes(indices));
+        let worst = Snippet::new(code.replace("BEFORE", "indices[i - (i > 0)]"))
+            .bind("x", Role::Input, as_words::<I>(), words())
+            .bind("indices", Role::Table, as_words::<I>(), words())
+            .scalar("bound", unsigned_bound::<I>(places));
+        // SAFETY: it reads the element at its position or the one before, if there is one.
+        Ok(ALL[unsafe { map_reduce(queue, worst, &Operator::<u32>::max()) }? as usize])
     }
 }
 
@@ -141,6 +178,8 @@ impl<'a, I: Index> Job<'a, I> {
         let recipe = Recipe::new(&INDEXED, tiling, &"".into(), Form::Statements);
         let recipe =
             recipe.with_type("element_t", as_words::<T>()).with_type("index_t", as_words::<I>());
+        let is_batched = engine.path != Path::Cpu && size_of::<T>() <= LARGEST_BATCHED;
+        let recipe = recipe.define("IS_BATCHED", is_batched);
         Ok(Self { queue, kernels: engine.kernels(recipe)?, indices, places })
     }
 
@@ -160,17 +199,28 @@ impl<'a, I: Index> Job<'a, I> {
     }
 
     /// `input` has an element for each index, and `output` one for each place.
-    fn scatter<T: Element>(&self, input: View<T>, mut output: ViewMut<T>) -> Result<()> {
-        let mut seen = self.queue.zeros::<u32>(1 + self.places.div_ceil(32))?;
-        // SAFETY: `seen` has the flag and a bit for each place.
-        unsafe { self.launch("find_repeats", self.arguments().writes(&mut seen)) }?;
-        if self.queue.download(&seen.slice(..1)?)? != [0] {
+    fn scatter<T: Element>(
+        &self,
+        input: View<T>,
+        pattern: Pattern,
+        mut output: ViewMut<T>,
+    ) -> Result<()> {
+        if pattern == Pattern::Repeating || (pattern == Pattern::Unknown && self.has_repeats()?) {
             return self.scatter_by_claims(input, output);
         }
         // SAFETY: the lengths are right, and no two work-items write one place.
         unsafe {
             self.launch("scatter_distinct", self.arguments().reads(&input).writes(&mut output))
         }
+    }
+
+    fn has_repeats(&self) -> Result<bool> {
+        let mut seen = self.queue.zeros::<u32>(self.places.div_ceil(1024) * 32 + 1)?;
+        let flag = seen.len() - 1;
+        let arguments = self.arguments().value(flag as u64).writes(&mut seen);
+        // SAFETY: `seen` has a bit for each place, in blocks of 1024, and then the flag.
+        unsafe { self.launch("find_repeats", arguments) }?;
+        Ok(self.queue.download_at(&seen, flag)? != 0)
     }
 
     /// Like `scatter`, without waiting.

@@ -29,12 +29,17 @@ mod checksum;
 mod histogram;
 mod indexed;
 mod map;
+mod merge;
 mod random;
+mod rank;
 mod reduce;
 mod scan;
+mod scatter_add;
+mod search;
 mod segments;
 mod select;
 mod sort;
+mod tally;
 mod warnings;
 
 pub(crate) use segments::TUNABLE as TUNABLE_SEGMENTS;
@@ -44,20 +49,24 @@ pub(crate) use tuning::TUNABLE;
 
 pub use crate::engine::Path;
 pub use checksum::{checksum, host_checksum};
-pub use histogram::histogram;
+pub use histogram::{Bins, histogram};
 pub use indexed::{gather, gather_valid, scatter, scatter_valid};
 pub use map::{axpy, cast, iota, map, scale};
+pub use merge::{merge, merge_pairs};
 pub use number::{Float, Index, Number};
 pub use operator::Operator;
 pub use random::Philox;
+pub use rank::{bottom_k, kth_least, quantile, top_k};
 pub use reduce::{
     argmax, argmax_into, argmin, argmin_into, dot, dot_into, map_reduce, map_reduce_into, max,
-    max_into, min, min_into, reduce, reduce_into, sum, sum_into,
+    max_into, min, min_into, reduce, reduce_into, sum, sum_as, sum_as_into, sum_into,
 };
 pub use scan::{
     exclusive_scan, exclusive_scan_in_place, exclusive_sum, exclusive_sum_in_place, inclusive_scan,
     inclusive_scan_in_place, inclusive_sum, inclusive_sum_in_place,
 };
+pub use scatter_add::{scatter_add, scatter_add_valid};
+pub use search::{lower_bound, upper_bound};
 pub use segments::{
     Scan, reduce_by_key, run_lengths, scan_by_key, segmented_reduce, segmented_scan,
     segmented_sort, segmented_sort_pairs, unique,
@@ -65,6 +74,8 @@ pub use segments::{
 pub use select::{Predicate, partition, partition_into, select, select_into};
 pub use snippet::Snippet;
 pub use sort::{
-    argsort, argsort_descending, sort, sort_descending, sort_pairs, sort_pairs_descending,
+    SortOrder, argsort, argsort_descending, sort, sort_descending, sort_pairs,
+    sort_pairs_descending,
 };
+pub use tally::Summation;
 pub use warnings::take_warnings;

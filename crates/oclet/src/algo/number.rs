@@ -18,6 +18,8 @@ pub trait Sealed {
     fn widened_integer(number: Self) -> i128;
     fn widened_float(number: Self) -> f64;
     fn rounded_from(float: f64) -> Self;
+    /// The number whose bits are the lowest of these.
+    fn having_low_bits(bits: u64) -> Self;
 }
 
 macro_rules! numbers {
@@ -26,6 +28,9 @@ macro_rules! numbers {
             fn widened_integer(number: Self) -> i128 { number as i128 }
             fn widened_float(number: Self) -> f64 { number as f64 }
             fn rounded_from(float: f64) -> Self { float as Self }
+            fn having_low_bits(bits: u64) -> Self {
+                Self::from_le_bytes(std::array::from_fn(|byte| bits.to_le_bytes()[byte]))
+            }
         }
         impl Number for $type {}
     )*};

@@ -2,14 +2,14 @@
 //! path that group is part of the same launch.
 
 use super::carries::Carries;
-use super::number::{Kind, arithmetic, kind_of, ordinal};
+use super::number::{Kind, arithmetic, kind_of, ordinal, scalar_of};
 use super::recipe::{Family, Form, Recipe};
 use super::snippet::one_element;
 use super::tuning::Task;
 use super::{Number, Operator, Path, Snippet};
 use crate::engine::{Arguments, Engine};
-use crate::vector::Ulong2;
-use crate::{AsView, AsViewMut, Buffer, Element, Error, ErrorKind, Queue, Result, ResultExt};
+use crate::vector::{Uint2, Ulong2};
+use crate::{AsView, AsViewMut, Buffer, Element, Error, ErrorKind, Queue, Result, ResultExt, View};
 
 static REDUCE: Family = Family {
     name: "reduce",
@@ -17,13 +17,16 @@ static REDUCE: Family = Family {
     cpu: include_str!("kernels/cpu/reduce.cl"),
 };
 
-/// The sum of the elements. Integers wrap.
+/// Fewer narrow elements than this take little longer than a launch.
+const FEWEST_IN_WORDS: usize = 1 << 18;
+
+/// The sum of the elements. Integers wrap, which [`sum_as`] avoids.
 ///
 /// Floats are added in a fixed tree, so the sum repeats bit for bit on the same device. For `n`
 /// elements its error is at most `(1000 + n / 2^20) × EPSILON / 2` times the sum of magnitudes.
 #[track_caller]
 pub fn sum<T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<T> {
-    reduce(queue, input, &Operator::sum())
+    fetch(queue, |result| sum_into(queue, input, result))
 }
 
 /// Like [`sum`], and leaves it in the one element of `result`.
@@ -33,7 +36,61 @@ pub fn sum_into<T: Number>(
     input: &impl AsView<T>,
     result: &mut impl AsViewMut<T>,
 ) -> Result<()> {
-    reduce_into(queue, input, &Operator::sum(), result)
+    reduce_numbers(queue, input.as_view(), &Operator::sum(), result)
+}
+
+/// Like [`sum`], in a type that holds every element exactly, so that the sum need not wrap.
+///
+/// ```
+/// use oclet::{Device, Queue, algo};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let total: u64 = algo::sum_as(&queue, &queue.upload(&[200u8, 100])?)?;
+/// assert_eq!(total, 300);
+/// # oclet::Result::<()>::Ok(())
+/// ```
+#[track_caller]
+pub fn sum_as<S: Number + From<T>, T: Number>(queue: &Queue, input: &impl AsView<T>) -> Result<S> {
+    fetch(queue, |result| sum_as_into(queue, input, result))
+}
+
+/// Like [`sum_as`], and leaves it in the one element of `result`.
+#[track_caller]
+pub fn sum_as_into<S: Number + From<T>, T: Number>(
+    queue: &Queue,
+    input: &impl AsView<T>,
+    result: &mut impl AsViewMut<S>,
+) -> Result<()> {
+    reduce_numbers(queue, input.as_view(), &Operator::sum(), result)
+}
+
+/// Reduces with one of our own operators, whose type holds every element exactly.
+///
+/// A GPU's work-item holds a fixed number of elements, which are few bytes if they are narrow. So
+/// where it can, it takes those in words of four bytes.
+#[track_caller]
+fn reduce_numbers<T: Number, S: Number>(
+    queue: &Queue,
+    input: View<T>,
+    operator: &Operator<S>,
+    result: &mut impl AsViewMut<S>,
+) -> Result<()> {
+    let is_worth_words = size_of::<T>() < 4
+        && input.len() >= FEWEST_IN_WORDS
+        && kind_of::<S>() != Kind::Float
+        && Path::of(queue)? != Path::Cpu;
+    let words = is_worth_words.then(|| input.cast::<u32>().ok()).flatten();
+    let snippet = match &words {
+        None => Snippet::new("x").input("x", &input),
+        Some(words) => {
+            let part = |shift| format!("({})(x >> {shift})", scalar_of::<T>());
+            let parts = (0..32).step_by(8 * size_of::<T>()).map(part);
+            let code = parts.reduce(|all, part| format!("oclet_combine({all}, {part})"));
+            Snippet::new(code.unwrap_or_default()).input("x", words)
+        }
+    };
+    // SAFETY: the snippet only takes its element apart.
+    unsafe { map_reduce_into(queue, snippet, operator, result) }
 }
 
 macro_rules! extremes {
@@ -47,7 +104,7 @@ macro_rules! extremes {
             if input.is_empty() {
                 return Ok(None);
             }
-            reduce(queue, input, &Operator::$value()).map(Some)
+            fetch(queue, |result| $value_into(queue, input, result)).map(Some)
         }
 
         #[doc = concat!("Like [`", stringify!($value), "`], and leaves it in the one element of")]
@@ -60,7 +117,7 @@ macro_rules! extremes {
         ) -> Result<()> {
             let input = &input.as_view();
             not_empty(input.len(), $which)?;
-            reduce_into(queue, input, &Operator::$value(), result)
+            reduce_numbers(queue, *input, &Operator::$value(), result)
         }
 
         #[doc = concat!("The position of the first ", $which, " element, or of the first NaN if")]
@@ -196,17 +253,28 @@ fn locate<T: Number>(
     invert: bool,
     result: &mut impl AsViewMut<u64>,
 ) -> Result<()> {
-    let sign = if kind_of::<T>() == Kind::Unsigned { 0 } else { 1u64 << 63 };
+    // A narrow pair takes half the registers, and is compared as one number.
+    let is_narrow = size_of::<T>() <= 4 && u32::try_from(input.len()).is_ok();
+    let (word, top_bit) = if is_narrow { ("uint", 31) } else { ("ulong", 63) };
+    let sign = if kind_of::<T>() == Kind::Unsigned { 0 } else { 1u64 << top_bit };
     let flip = if invert { !sign } else { sign };
-    let mut rank = format!("(ulong){} ^ {flip:#x}ul", ordinal::<T>("x"));
+    let mut rank = format!("({word}){} ^ ({word}){flip:#x}ul", ordinal::<T>("x"));
     if kind_of::<T>() == Kind::Float {
         rank = format!("x != x ? 0 : {rank}");
     }
-    let pair = Snippet::new(format!("(ulong2)({rank}, i)")).input("x", input);
-    let lesser = "((a.x < b.x) | ((a.x == b.x) & (a.y < b.y))) ? a : b";
-    let lesser = Operator::<Ulong2>::built_in(lesser.into(), "(ulong2)ULONG_MAX");
+    let pair = Snippet::new(format!("({word}2)({rank}, ({word})i)")).input("x", input);
     // SAFETY: the snippet is defined for all values.
-    unsafe { enqueue(queue, pair, &lesser, Answer::Position, result) }
+    unsafe {
+        if is_narrow {
+            let lesser = "((ulong)a.x << 32 | a.y) < ((ulong)b.x << 32 | b.y) ? a : b";
+            let lesser = Operator::<Uint2>::built_in(lesser.into(), "(uint2)UINT_MAX");
+            enqueue(queue, pair, &lesser, Answer::Position, result)
+        } else {
+            let lesser = "((a.x < b.x) | ((a.x == b.x) & (a.y < b.y))) ? a : b";
+            let lesser = Operator::<Ulong2>::built_in(lesser.into(), "(ulong2)ULONG_MAX");
+            enqueue(queue, pair, &lesser, Answer::Position, result)
+        }
+    }
 }
 
 /// What a reduction leaves in its result.

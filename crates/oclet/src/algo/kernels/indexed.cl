@@ -14,36 +14,69 @@
         if (place < places) statement;                              \
     }
 
+#if IS_BATCHED
+// Like FOR_EACH_INDEX(to = from), but a work-item asks for all of its indices, then for all of its
+// elements, and only then writes. So it waits for memory twice, not twice for each element.
+#define MOVE_EACH(to, from)                                                            \
+    READER(indices, index_t)                                                           \
+    ulong end = run_end(run, len);                                                     \
+    for (ulong first = run_start(run) + ITEM; first < end; first += TILE) {            \
+        index_t held_places[ITEMS];                                                    \
+        element_t held[ITEMS];                                                         \
+        UNROLL for (uint k = 0; k < ITEMS; k++)                                        \
+            held_places[k] = indices[min(first + k * GROUP, end - 1)];                 \
+        FOR_EACH_HELD(held[k] = from)                                                  \
+        FOR_EACH_HELD(to = held[k])                                                    \
+    }
+#define FOR_EACH_HELD(statement)                              \
+    UNROLL for (uint k = 0; k < ITEMS; k++) {                 \
+        ulong at = first + k * GROUP, place = held_places[k]; \
+        if (at < end && place < places) statement;            \
+    }
+#else
+#define MOVE_EACH(to, from) FOR_EACH_INDEX(to = from)
+#endif
+
 // `input` has `places` elements, and `output` has `len`.
 KERNEL gather(INDEX_PARAMETERS READS(input) WRITES(output)) {
     READER(input, element_t)
     WRITER(output, element_t)
-    FOR_EACH_INDEX(output[at] = input[place])
+    MOVE_EACH(output[at], input[place])
 }
 
-INLINE void mark(global uint *seen, ulong place) {
-    uint bit = 1u << (place % 32);
-    if (atomic_or(&seen[1 + place / 32], bit) & bit) atomic_or(&seen[0], 1);
+// Sets the place's bit, and tells whether it was set before. Neighbouring places have their bits in
+// neighbouring words, because atomics on one word wait for each other.
+INLINE bool mark(global uint *seen, ulong place) {
+    uint bit = 1u << (place / 32 % 32);
+    return atomic_or(&seen[place / 1024 * 32 + place % 32], bit) & bit;
 }
 
-// `seen` starts as zeros: one word, which becomes 1 if an index repeats, and a bit for each place.
-KERNEL find_repeats(INDEX_PARAMETERS WRITES(seen)) {
+// `seen` starts as zeros: a bit for each place, in blocks of 1024, and then the word `flag`, which
+// becomes 1 if an index repeats.
+KERNEL find_repeats(INDEX_PARAMETERS, ulong flag WRITES(seen)) {
     WRITER(seen, uint)
-    FOR_EACH_INDEX(mark(seen, place))
+    local uint repeats_in_group;
+    if (ITEM == 0) repeats_in_group = 0;
+    SYNC_GROUP();
+    bool repeats = false;
+    FOR_EACH_INDEX(repeats |= mark(seen, place))
+    if (repeats) atomic_or(&repeats_in_group, 1);
+    SYNC_GROUP();
+    if (ITEM == 0 && repeats_in_group) atomic_or(&seen[flag], 1);
 }
 
 // `input` has `len` elements, and `output` has `places`. No index repeats.
 KERNEL scatter_distinct(INDEX_PARAMETERS READS(input) WRITES(output)) {
     READER(input, element_t)
     WRITER(output, element_t)
-    FOR_EACH_INDEX(output[place] = input[at])
+    MOVE_EACH(output[place], input[at])
 }
 
 // `owners` starts as a zero for each place, and ends with the last position that names it.
-// Positions must fit 32 bits.
+// Positions must fit 32 bits. Of equal neighbours only the last one makes a claim.
 KERNEL claim(INDEX_PARAMETERS WRITES(owners)) {
     WRITER(owners, uint)
-    FOR_EACH_INDEX(atomic_max(&owners[place], (uint)at))
+    FOR_EACH_INDEX(if (at + 1 == len || indices[at + 1] != place) atomic_max(&owners[place], (uint)at))
 }
 
 // Like `scatter_distinct`, for any indices, after `claim`.

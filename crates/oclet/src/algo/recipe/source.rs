@@ -19,6 +19,7 @@ macro_rules! blocks {
 
 /// What a family's source can include.
 const BLOCKS: &[(&str, &str)] = blocks![
+    "collected.cl",
     "counts.cl",
     "cuts.cl",
     "digits.cl",
@@ -26,6 +27,7 @@ const BLOCKS: &[(&str, &str)] = blocks![
     "group_scan.cl",
     "keys.cl",
     "look_back.cl",
+    "merge_split.cl",
     "partials.cl",
     "reduce_elements.cl",
     "reduce_tiles.cl",

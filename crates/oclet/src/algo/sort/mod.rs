@@ -1,10 +1,13 @@
 //! Stable radix sort.
 
+mod order;
 mod passes;
 
-use passes::{Column, Order, Sort};
+pub use order::SortOrder;
+pub(super) use passes::Order;
+use passes::{Column, Sort};
 
-use super::number::{Kind, greatest_index, kind_of};
+use super::number::greatest_index;
 use super::snippet::same_len;
 use super::{Index, Number, iota};
 use crate::engine::bytes_mut;
@@ -29,13 +32,13 @@ use crate::{
 /// ```
 #[track_caller]
 pub fn sort<K: Number>(queue: &Queue, keys: &mut impl AsViewMut<K>) -> Result<()> {
-    sort_by(queue, keys.as_view_mut(), None, false).at_caller()
+    sort_by(queue, keys.as_view_mut(), None, SortOrder::ascending()).at_caller()
 }
 
 /// Like [`sort`], from the greatest key to the least.
 #[track_caller]
 pub fn sort_descending<K: Number>(queue: &Queue, keys: &mut impl AsViewMut<K>) -> Result<()> {
-    sort_by(queue, keys.as_view_mut(), None, true).at_caller()
+    sort_by(queue, keys.as_view_mut(), None, SortOrder::descending()).at_caller()
 }
 
 /// Sorts the keys as [`sort`] does, and moves each value with its key. Equal keys keep their order.
@@ -45,7 +48,8 @@ pub fn sort_pairs<K: Number, V: Element>(
     keys: &mut impl AsViewMut<K>,
     values: &mut impl AsViewMut<V>,
 ) -> Result<()> {
-    sort_by(queue, keys.as_view_mut(), Some(column(values.as_view_mut())), false).at_caller()
+    sort_by(queue, keys.as_view_mut(), Some(column(values.as_view_mut())), SortOrder::ascending())
+        .at_caller()
 }
 
 /// Like [`sort_pairs`], from the greatest key to the least. Equal keys still keep their order.
@@ -55,7 +59,8 @@ pub fn sort_pairs_descending<K: Number, V: Element>(
     keys: &mut impl AsViewMut<K>,
     values: &mut impl AsViewMut<V>,
 ) -> Result<()> {
-    sort_by(queue, keys.as_view_mut(), Some(column(values.as_view_mut())), true).at_caller()
+    sort_by(queue, keys.as_view_mut(), Some(column(values.as_view_mut())), SortOrder::descending())
+        .at_caller()
 }
 
 /// Fills `indices` with the positions of the keys in ascending order, and leaves the keys alone.
@@ -68,7 +73,7 @@ pub fn argsort<K: Number, I: Index>(
     keys: &impl AsView<K>,
     indices: &mut impl AsViewMut<I>,
 ) -> Result<()> {
-    sort_positions(queue, keys.as_view(), indices.as_view_mut(), false).at_caller()
+    sort_positions(queue, keys.as_view(), indices.as_view_mut(), SortOrder::ascending()).at_caller()
 }
 
 /// Like [`argsort`], from the greatest key to the least. Equal keys still keep their order.
@@ -78,28 +83,34 @@ pub fn argsort_descending<K: Number, I: Index>(
     keys: &impl AsView<K>,
     indices: &mut impl AsViewMut<I>,
 ) -> Result<()> {
-    sort_positions(queue, keys.as_view(), indices.as_view_mut(), true).at_caller()
+    sort_positions(queue, keys.as_view(), indices.as_view_mut(), SortOrder::descending())
+        .at_caller()
 }
 
 fn sort_positions<K: Number, I: Index>(
     queue: &Queue,
     keys: View<K>,
     mut indices: ViewMut<I>,
-    descending: bool,
+    order: SortOrder,
 ) -> Result<()> {
     let len = keys.len();
     same_len(("keys", len), ("indices", indices.len()))?;
     check_precision(queue.device(), K::LAYOUT)?;
-    if len.saturating_sub(1) as u64 > greatest_index::<I>() {
-        let index = std::any::type_name::<I>();
-        let message = format!("{index} cannot hold the positions of {len} keys; use u64 indices");
-        return Err(Error::new(ErrorKind::InvalidInput, message));
-    }
-    // SAFETY: it is filled at once.
-    let mut copy = unsafe { queue.uninit(len) }?;
-    queue.copy(&keys, &mut copy)?;
+    check_positions::<I>(len)?;
+    order.bits_of::<K>()?;
+    let mut copy = queue.duplicate(&keys)?;
     iota(queue, &mut indices)?;
-    sort_by(queue, copy.as_view_mut(), Some(column(indices)), descending)
+    sort_by(queue, copy.as_view_mut(), Some(column(indices)), order)
+}
+
+/// Refuses a type that is too narrow for the positions of `len` keys.
+pub(super) fn check_positions<I: Index>(len: usize) -> Result<()> {
+    if len.saturating_sub(1) as u64 <= greatest_index::<I>() {
+        return Ok(());
+    }
+    let index = std::any::type_name::<I>();
+    let message = format!("{index} cannot hold the positions of {len} keys; use u64 indices");
+    Err(Error::new(ErrorKind::InvalidInput, message))
 }
 
 fn column<T: Element>(array: ViewMut<'_, T>) -> Column<'_> {
@@ -110,18 +121,12 @@ fn sort_by<K: Number>(
     queue: &Queue,
     keys: ViewMut<K>,
     values: Option<Column>,
-    descending: bool,
+    order: SortOrder,
 ) -> Result<()> {
     if let Some(values) = &values {
         same_len(("keys", keys.len()), ("values", values.len()))?;
     }
     check_precision(queue.device(), K::LAYOUT)?;
-    let sign = 1 << (8 * size_of::<K>() - 1);
-    let (flip, flip_negative) = match kind_of::<K>() {
-        Kind::Unsigned => (0, 0),
-        Kind::Signed => (sign, 0),
-        Kind::Float => (sign, sign - 1),
-    };
-    let order = Order { flip: if descending { !flip } else { flip }, flip_negative };
-    Sort { keys: column(keys), values, order }.run(queue)
+    let (bits, order) = (order.bits_of::<K>()?, Order::of::<K>(order));
+    Sort { keys: column(keys), values, order, bits }.run(queue)
 }

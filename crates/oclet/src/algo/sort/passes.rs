@@ -4,10 +4,13 @@
 //! path one launch counts the digits for all passes, and the groups work out the rest as they move
 //! the keys. Otherwise each pass counts the digits of each run, and scans the counts.
 
+use std::ops::Range;
+
+use crate::algo::number::{Kind, kind_of};
 use crate::algo::recipe::{Family, Form, Kernels, LocalUse, Recipe, Runs};
 use crate::algo::snippet::{Data, Role};
 use crate::algo::tuning::{CPU_SORT_BATCH_BYTES, CPU_SORT_BATCHES, Task};
-use crate::algo::{Index, Operator, Path, Snippet, exclusive_sum_in_place};
+use crate::algo::{Index, Number, Operator, Path, Snippet, SortOrder, exclusive_sum_in_place};
 use crate::engine::{Arguments, Engine};
 use crate::{AsView, AsViewMut, Buffer, Element, Layout, Queue, Result, ViewMut};
 
@@ -40,7 +43,7 @@ pub(super) struct Column<'a> {
 
 /// The masks of digits.cl.
 #[derive(Clone, Copy)]
-pub(super) struct Order {
+pub(in crate::algo) struct Order {
     pub flip: u64,
     pub flip_negative: u64,
 }
@@ -50,6 +53,8 @@ pub(super) struct Sort<'k, 'v> {
     pub keys: Column<'k>,
     pub values: Option<Column<'v>>,
     pub order: Order,
+    /// The bits of a key that count.
+    pub bits: Range<usize>,
 }
 
 /// A column and its spare, which take turns as source and target.
@@ -95,6 +100,23 @@ impl Pair<'_> {
 }
 
 impl Order {
+    pub(in crate::algo) fn of<K: Number>(order: SortOrder) -> Self {
+        let sign = 1 << (8 * size_of::<K>() - 1);
+        let (flip, flip_negative) = match kind_of::<K>() {
+            Kind::Unsigned => (0, 0),
+            Kind::Signed => (sign, 0),
+            Kind::Float => (sign, sign - 1),
+        };
+        Self { flip: if order.is_descending { !flip } else { flip }, flip_negative }
+    }
+
+    /// The key that `DECODE` in digits.cl gives.
+    pub(in crate::algo) fn decode<K: Number>(self, encoded: u64) -> K {
+        let bits = encoded ^ self.flip;
+        let is_negative = bits >> (8 * size_of::<K>() - 1) & 1 == 1;
+        K::having_low_bits(if is_negative { bits ^ self.flip_negative } else { bits })
+    }
+
     /// The first arguments of both kernels.
     fn arguments<C: Element>(
         self,
@@ -111,6 +133,7 @@ impl Sort<'_, '_> {
     pub(super) fn run(self, queue: &Queue) -> Result<()> {
         match self.keys.len() {
             0 => Ok(()),
+            _ if self.bits.is_empty() => Ok(()),
             len if u32::try_from(len).is_ok() => self.enqueue::<u32>(queue),
             _ => self.enqueue::<u64>(queue),
         }
@@ -119,7 +142,7 @@ impl Sort<'_, '_> {
     /// `C` can count the keys.
     fn enqueue<C: Index>(self, queue: &Queue) -> Result<()> {
         let engine = Engine::of(queue)?;
-        let (len, passes, order) = (self.keys.len(), self.keys.size, self.order);
+        let (len, passes, order) = (self.keys.len(), self.bits.len().div_ceil(8), self.order);
         let looks_back = engine.path == Path::Nvidia && len < LOOK_BACK_LIMIT;
         let (count, scatter) = self.kernels::<C>(&engine, looks_back)?;
         let mut keys = self.keys.with_spare(queue)?;
@@ -165,10 +188,14 @@ impl Sort<'_, '_> {
         let (key, bytes) = (self.keys.word(), Data::Reads(self.keys.bytes.as_view()));
         let keys = Snippet::new("").bind("key", Role::Input, key, bytes);
         let recipe = |family, tiling| {
-            Recipe::new(family, tiling, &keys, Form::Statements)
+            let recipe = Recipe::new(family, tiling, &keys, Form::Statements)
                 .operator(&Operator::<C>::sum())
                 .with_type("key_t", key)
-                .define("LOOK_BACK", looks_back)
+                .define("LOOK_BACK", looks_back);
+            if self.bits.len() == 8 * key.size() {
+                return recipe;
+            }
+            recipe.define("FIRST_BIT", self.bits.start).define("SORTED_BITS", self.bits.len())
         };
         let count = engine.kernels(recipe(&COUNT, engine.tuning().sort_count))?;
 

@@ -46,6 +46,8 @@ tasks! {
     Indexed: indexed, "indexed";
     Random: random, "random";
     Histogram: histogram, "gpu/histogram", "cpu/histogram";
+    Search: search, "search";
+    Merge: merge, "gpu/merge", "cpu/merge";
     Reduce: reduce, "gpu/reduce", "blocks/reduce_tiles", "blocks/reduce_elements";
     Scan: scan, "gpu/scan", "cpu/scan";
     Select: select, "gpu/select", "cpu/select";

@@ -42,6 +42,9 @@ pub(super) struct Tuning {
     pub histogram: Tiling,
     /// The most bins that a group counts in local memory.
     pub local_bins: usize,
+    /// The needles of a binary search.
+    pub search: Tiling,
+    pub merge: Tiling,
     pub reduce: Tiling,
     pub scan: Tiling,
     pub select: Tiling,
@@ -52,13 +55,15 @@ pub(super) struct Tuning {
 
 // Columns: group, bytes per work-item, runs per compute unit, [shortest, longest] run in tiles.
 
-/// Measured on an H100.
+/// Measured on an H100, apart from `search` and `merge`.
 const NVIDIA: Tuning = Tuning {
     map: tiling(512, 32, 1, [1, 1]),
     indexed: tiling(256, 16, 1, [1, 1]),
     random: tiling(256, 16, 1, [1, 1]),
     histogram: tiling(256, 64, 8, [1, 64]),
     local_bins: 4096,
+    search: tiling(256, 16, 1, [1, 1]),
+    merge: tiling(256, 64, 1, [1, 1]),
     reduce: tiling(512, 64, 8, [1, 4]),
     scan: tiling(256, 256, 8, [1, 256]),
     select: tiling(256, 128, 8, [1, 256]),
@@ -75,6 +80,8 @@ const PORTABLE: Tuning = Tuning {
     random: tiling(256, 16, 1, [1, 1]),
     histogram: tiling(256, 64, 8, [1, 64]),
     local_bins: 4096,
+    search: tiling(256, 16, 1, [1, 1]),
+    merge: tiling(256, 64, 1, [1, 1]),
     reduce: tiling(256, 64, 8, [1, 256]),
     scan: tiling(256, 64, 16, [1, 64]),
     select: tiling(256, 64, 16, [1, 64]),
@@ -89,6 +96,8 @@ const CPU: Tuning = Tuning {
     random: tiling(1, 128, 4, [64, 8192]),
     histogram: tiling(1, 128, 4, [2048, 65536]),
     local_bins: 65536,
+    search: tiling(1, 64, 4, [64, 8192]),
+    merge: tiling(1, 128, 4, [512, 8192]),
     reduce: tiling(1, 128, 4, [128, 512]),
     scan: tiling(1, 128, 4, [128, 512]),
     select: tiling(1, 128, 4, [128, 4096]),

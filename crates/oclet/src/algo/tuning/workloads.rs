@@ -69,6 +69,27 @@ pub(super) fn histogram(queue: &Queue, len: usize) -> Made {
     producing(queue, &input, &counts, |queue, x, counts| algo::histogram(queue, x, 0..256, counts))
 }
 
+/// Looks for scattered needles among the even numbers.
+pub(super) fn search(queue: &Queue, len: usize) -> Made {
+    let needles = numbers(len, |i| scrambled(i) % (2 * len as u32 - 2));
+    let expected = numbers(len, |i| needles[i].div_ceil(2));
+    let (sorted, needles) =
+        (queue.upload(&numbers(len, |i| 2 * i as u32))?, queue.upload(&needles)?);
+    turning(queue, queue.zeros(len - 1)?, &expected, move |queue, positions| {
+        algo::lower_bound(queue, &sorted, &needles, positions)
+    })
+}
+
+/// Merges two random halves of the whole numbers.
+pub(super) fn merge(queue: &Queue, len: usize) -> Made {
+    let (expected, mut random) = (numbers(len, |i| i as u32), fastrand::Rng::with_seed(1));
+    let (first, second): (Vec<u32>, Vec<u32>) = expected.iter().partition(|_| random.bool());
+    let (first, second) = (queue.upload(&first)?, queue.upload(&second)?);
+    turning(queue, queue.zeros(len - 1)?, &expected, move |queue, output| {
+        algo::merge(queue, &first, &second, output)
+    })
+}
+
 pub(super) fn reduce(queue: &Queue, len: usize) -> Made {
     let input = numbers(len, scrambled);
     let total = input.iter().copied().fold(0, u32::wrapping_add);

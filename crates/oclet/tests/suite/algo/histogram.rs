@@ -122,3 +122,40 @@ fn a_bad_range_is_refused_and_the_counts_stay() {
     refused(algo::histogram(&queue, &integers, 0..5, &mut none), invalid, &["has 0 elements"]);
     assert_eq!(queue.download(&counts).unwrap(), [7, 7]);
 }
+
+#[test]
+fn given_edges_may_repeat_and_be_infinite() {
+    let (queue, invalid) = (&common::queue(), ErrorKind::InvalidInput);
+    let values = [-1e30, -0.0, 0.5, 1.0, 1.0, 2.9, 3.0, 3.1, f32::NAN];
+    let (input, mut counts) = (queue.upload(&values).unwrap(), queue.upload(&[7i32; 4]).unwrap());
+    let mut count = |edges: &[f32]| algo::Bins::between(edges).count(queue, &input, &mut counts);
+    count(&[f32::NEG_INFINITY, 0.0, 1.0, 1.0, 3.0]).unwrap();
+    refused(count(&[0.0, 1.0]), invalid, &["4 bins", "5 edges, not 2"]);
+    refused(count(&[0.0, 1.0, 3.0, 2.0, 4.0]), invalid, &["`edges[3]` is below `edges[2]`"]);
+    refused(count(&[f32::NAN, 1.0, 2.0, 3.0, 4.0]), invalid, &["`edges[0]`", "NaN"]);
+    assert_eq!(queue.download(&counts).unwrap(), [1, 2, 0, 4]);
+}
+
+#[test]
+fn floats_near_an_edge_are_not_misplaced_by_scaling() {
+    let (queue, mut rng) = (&common::queue(), fastrand::Rng::with_seed(1));
+    for _ in 0..if queue.device().class() == DeviceClass::Simulator { 2 } else { 200 } {
+        let size = 2f32.powi(rng.i32(-90..100));
+        let start = size * (rng.f32() - 0.5) * 2f32.powi(rng.i32(-3..12));
+        let (end, bins) = (start + size, rng.usize(1..300));
+        let step = (f64::from(end) - f64::from(start)) / bins as f64;
+        let edge = |bin: f64| (f64::from(start) + bin * step) as f32;
+        let edges: Vec<_> = (0..bins).map(|bin| edge(bin as f64)).collect();
+        let near =
+            |_| edge(rng.usize(..=bins) as f64 + (rng.f64() - 0.5) * 0.5f64.powi(rng.i32(0..24)));
+        let values: Vec<_> = (0..2000).map(near).filter(|x| !x.is_subnormal()).collect();
+        check(queue, &values, start..end, bins, |x| edges.partition_point(|edge| *edge <= x) - 1);
+    }
+}
+
+#[test]
+fn bins_as_wide_as_a_power_of_two_leave_out_other_values() {
+    let (queue, values) = (&common::queue(), random::<i8>(1, 5000));
+    check(queue, &values, .., 256, |x| (i32::from(x) + 128) as usize);
+    check(queue, &values, -7..41, 6, |x| (x + 7) as usize / 8);
+}

@@ -112,3 +112,17 @@ fn a_bad_index_or_length_is_refused_and_nothing_is_written() {
     refused(algo::scatter_valid(&queue, &input, &short, &mut output), invalid, &parts);
     assert_eq!(queue.download(&output).unwrap(), [9; 3]);
 }
+
+#[test]
+fn rising_indices_and_repeats_that_are_far_apart_are_told_apart() {
+    on_each_path(|queue| {
+        let (table, others) = (random::<u32>(1, 5001), random::<u32>(2, 2501));
+        let mut indices: Vec<u32> = (0..2501).map(|at| (2 * at).max(1) - 1).collect();
+        check(queue, &table, &others, &indices);
+        // A scatter that missed these repeats would race, which Oclgrind reports.
+        indices[2000] = indices[3];
+        check(queue, &table, &others, &indices);
+        indices[1025] = indices[1024];
+        check(queue, &table, &others, &indices);
+    });
+}

@@ -8,15 +8,20 @@ mod indexed;
 mod keyed;
 mod limits;
 mod map;
+mod merge;
 mod random;
+mod rank;
 mod reduce;
 mod scan;
+mod scatter_add;
+mod search;
 mod segmented;
 mod segmented_sort;
 mod segments;
 mod select;
 mod snippets;
 mod sort;
+mod sort_bits;
 mod stress;
 
 use std::fmt::Debug;
@@ -116,6 +121,29 @@ floats!(f32, f64);
 pub fn random<T: Sample>(seed: u64, len: usize) -> Vec<T> {
     let mut rng = fastrand::Rng::with_seed(seed);
     (0..len).map(|_| T::from_bits(rng.u64(..))).collect()
+}
+
+/// Numbers of several kinds: random with the type's oddities, equal, sorted, and few.
+pub fn kinds_of_data<T: Sample>(seed: u64, len: usize) -> [Vec<T>; 4] {
+    let (mut varied, extremes) = (random::<T>(seed, len), T::extremes());
+    let few = varied.iter().map(|x| extremes[(x.bits() % 251) as usize % extremes.len()]).collect();
+    varied.iter_mut().step_by(7).zip(&extremes).for_each(|(place, oddity)| *place = *oddity);
+    [varied.clone(), vec![T::from_bits(77); len], sorted(varied), few]
+}
+
+pub fn sorted<T: Sample>(mut values: Vec<T>) -> Vec<T> {
+    values.sort_by(T::total_cmp);
+    values
+}
+
+/// Values as their bits, so that NaN can be compared.
+pub fn bits_of<T: Sample>(values: &[T]) -> Vec<u64> {
+    values.iter().map(|value| value.bits()).collect()
+}
+
+/// A buffer whose elements from 1 on are `values`, for views that are not aligned.
+pub fn behind_one<T: Sample>(queue: &Queue, values: &[T]) -> oclet::Buffer<T> {
+    queue.upload(&[&[T::from_bits(1)], values].concat()).unwrap()
 }
 
 /// Whether the device has `f64`. If not, says that the test skips it.

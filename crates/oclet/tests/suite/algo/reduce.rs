@@ -179,3 +179,36 @@ fn bad_input_is_refused() {
     let huge = queue.zeros::<[u32; 65]>(1).unwrap();
     refused(run(Snippet::new("1").input("x", &huge)), invalid, &["260 bytes", "at most 256"]);
 }
+
+#[test]
+fn narrow_numbers_are_summed_in_a_wider_type() {
+    let queue = common::isolated().build().unwrap();
+    let pixels = queue.upload(&[200u8, 100, 255]).unwrap();
+    assert_eq!(algo::sum_as::<u64, _>(&queue, &pixels).unwrap(), 555);
+    if long(&queue) < 1 << 18 {
+        return common::skip("a fast device, for narrow numbers in words");
+    }
+    // GPUs take these two at a time.
+    algo::Path::Portable.force(&queue).unwrap();
+    let values = random::<i16>(1, 300_000);
+    let (input, wanted) = (queue.upload(&values).unwrap(), values.iter().map(|&x| i64::from(x)));
+    assert_eq!(algo::sum_as::<i64, _>(&queue, &input).unwrap(), wanted.sum::<i64>());
+}
+
+#[test]
+#[ignore = "large: compiles a dozen programs"]
+fn narrow_numbers_give_the_same_in_words() {
+    on_each_path(|queue| {
+        let mut values: Vec<_> = random::<i8>(1, 1 << 19).iter().map(|x| x / 2).collect();
+        (values[77_777], values[300_002]) = (100, -100);
+        let input = queue.upload(&values).unwrap();
+        for range in [0..1 << 19, 4..400_000, 1..400_001, 0..400_001] {
+            let (view, values) = (input.slice(range.clone()).unwrap(), &values[range]);
+            assert_eq!(algo::max(queue, &view).unwrap(), Some(100));
+            assert_eq!(algo::min(queue, &view).unwrap(), Some(-100));
+            let total = values.iter().map(|&x| i32::from(x)).sum::<i32>();
+            assert_eq!(algo::sum(queue, &view).unwrap(), total as i8);
+            assert_eq!(algo::sum_as::<i32, _>(queue, &view).unwrap(), total);
+        }
+    });
+}

@@ -74,6 +74,7 @@ pub fn algorithms(start: Start) -> Result<()> {
         let mut numbers = Mirror::with_verified_transfers(&queue, vec![3u8, 1, 2])?;
         algo::sort(&queue, numbers.device_mut()?)?;
         assert_eq!(numbers.host()?, [1, 2, 3]);
+        assert_eq!(algo::kth_least(&queue, &queue.duplicate(numbers.device()?)?, 1)?, 2);
         Ok(())
     };
     // Another part covers builds.

@@ -6,8 +6,8 @@
 #include "blocks/sort_look_back.cl"
 #endif
 
-// Only bare keys show by themselves whether they were ranked stably.
-#if NVIDIA && !defined(PAYLOAD_WORD)
+// Only bare keys whose every bit counts show by themselves whether they were ranked stably.
+#if NVIDIA && !defined(PAYLOAD_WORD) && !defined(SORTED_BITS)
 #define HOPEFUL
 #include "blocks/sort_rank_hopefully.cl"
 #endif
