@@ -73,7 +73,8 @@ fn a_suite_times_and_verifies_the_chosen_cases() {
     let suite = |name, case| {
         oclet(&["bench", "--json", "--size=small", "--suite", name, "--case", case]).run()
     };
-    for (name, case, count) in [("arrays", "sum_axis", 2), ("layouts", "flip u8", 1)] {
+    let algorithms = ("algorithms", "histogram_65536 u16", 5);
+    for (name, case, count) in [("arrays", "sum_axis", 2), ("layouts", "flip u8", 1), algorithms] {
         let report = suite(name, case).succeeds(&[]).json();
         let results = report["results"].as_array().unwrap();
         assert_eq!(results.len(), count);
