@@ -26,5 +26,6 @@ pages! {
     regions: "docs/regions.md",
     resampling: "docs/resampling.md",
     shared_memory: "docs/shared-memory.md",
+    sparse: "docs/sparse.md",
     tuning: "docs/tuning.md",
 }

@@ -75,6 +75,8 @@ pub mod fft;
 pub mod filter;
 #[cfg(feature = "array")]
 pub mod linalg;
+#[cfg(feature = "array")]
+pub mod sparse;
 
 mod tunables;
 

@@ -14,6 +14,8 @@ const MODULES: &[&[&Family]] = &[
     crate::filter::TUNABLE,
     #[cfg(feature = "array")]
     crate::linalg::TUNABLE,
+    #[cfg(feature = "array")]
+    crate::sparse::TUNABLE,
 ];
 
 impl BuiltIn {

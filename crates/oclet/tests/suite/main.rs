@@ -40,6 +40,8 @@ mod shared_memory;
 mod signatures;
 mod soundness;
 mod sources;
+#[cfg(feature = "array")]
+mod sparse;
 mod structs;
 mod tune;
 mod vouched;

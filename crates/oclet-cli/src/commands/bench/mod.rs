@@ -10,6 +10,7 @@ mod matrices;
 mod noise;
 mod operations;
 mod reference;
+mod sparse;
 mod suite;
 mod timing;
 mod transforms;

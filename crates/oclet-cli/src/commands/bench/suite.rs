@@ -25,6 +25,8 @@ pub enum Suite {
     Layouts,
     /// Products of matrices and vectors
     Matrices,
+    /// Sparse matrices with even and uneven rows, and a solver
+    Sparse,
     /// Fourier transforms, and a sweep of their lengths
     Transforms,
 }
@@ -38,6 +40,7 @@ impl Suite {
             Self::Keyed => super::keyed::cases(size),
             Self::Layouts => super::layouts::cases(size),
             Self::Matrices => super::matrices::cases(size),
+            Self::Sparse => super::sparse::cases(size),
             Self::Transforms => super::transforms::cases(size),
         }
     }

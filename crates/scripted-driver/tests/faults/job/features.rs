@@ -111,6 +111,20 @@ pub fn transforms(start: Start) -> Result<()> {
     job()
 }
 
+pub fn sparse_matrices(start: Start) -> Result<()> {
+    let queue = queue()?;
+    let x = oclet::array::Array::from_slice(&queue, [1], &[2f32])?;
+    let job = || {
+        let (offsets, columns) = ([0u32, 40], [0u32; 40]);
+        let matrix =
+            oclet::sparse::Csr::from_slices(&queue, [1, 1], &offsets, &columns, &[1.0; 40])?;
+        queue.download(&matrix.matmul(&queue, &x)?).map(|y| assert_eq!(y, [80.0]))
+    };
+    job()?;
+    start();
+    job()
+}
+
 pub fn locks(start: Start) -> Result<()> {
     start();
     let lease = "cpu".parse::<Selector>()?.lock(Wait::No)?;

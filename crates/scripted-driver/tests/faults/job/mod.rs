@@ -38,6 +38,7 @@ macro_rules! with_parts {
             arrays = features::arrays,
             transforms = features::transforms,
             matrices = features::matrices,
+            sparse_matrices = features::sparse_matrices,
             locks = features::locks,
         }
     };
