@@ -60,11 +60,19 @@ fn segments_of_any_length_are_scanned_in_order() {
     });
 }
 
+/// An operator that commutes has its own way through the inside of a segment.
 #[test]
-fn products_and_structs_take_wide_offsets() {
+fn products_of_long_segments_take_wide_offsets() {
+    on_each_path(|queue| {
+        let segments = Segments::of([3, 0, 2 * several_tiles(queue), 100], 1);
+        check_reduction::<_, i64>(queue, &segments, &byte_products());
+    });
+}
+
+#[test]
+fn structs_are_scanned() {
     on_fast_paths(|queue| {
         let segments = Segments::mixed(2, several_tiles(queue), 1);
-        check_reduction::<_, i64>(queue, &segments, &byte_products());
         check_scan::<_, u64>(queue, &segments, &ends(), Scan::Exclusive);
     });
 }

@@ -24,12 +24,13 @@ INLINE window_t window_of(global const item_t *values, ulong start, ulong end) {
 }
 
 INLINE bool has_places(window_t window, uint k, uint count) {
-    return ((uint)slot(k) >= window.from) & ((uint)slot(k) + count <= window.to);
+    uint place = slot(k);
+    return (place >= window.from) & (place + count <= window.to);
 }
 
 INLINE bool moves_row_wide(global const item_t *array, window_t window, uint row) {
     size_t address = (size_t)array + window.origin * sizeof(item_t);
-    return (address % __alignof__(in0_packet) == 0) & has_places(window, row * PACK, PACK);
+    return address % __alignof__(in0_packet) == 0 && has_places(window, row * PACK, PACK);
 }
 
 // Places outside the window get the identity. The wide loads all start before any is waited for.
@@ -163,6 +164,28 @@ KERNEL scan_segments(SCAN_SEGMENTS_PARAMETERS) {
 
 #else
 
+// How many pieces in a row have no tail, from the one between these cuts on.
+INLINE ulong pieces_without_tail(global const offset_t *offsets, cut_t from, cut_t to) {
+    if (to.segment > from.segment || to.element == from.element) return 0;
+    return (offsets[from.segment + 1] - from.element) / STRIDE;
+}
+
+// Sums up such pieces for an operator that commutes, with no barrier until the end.
+INLINE summary_t summarise_unordered(global const item_t *values, ulong start, uint pieces,
+                                     local group_space *space) {
+    item_t own = no_item();
+    for (uint piece = 0; piece < pieces; piece++, start += STRIDE) {
+        item_t items[ITEMS];
+        load_window(items, values, window_of(values, start, start + STRIDE));
+        item_t in_piece = items[0];
+        UNROLL for (uint k = 1; k < ITEMS; k++) in_piece = combine_items(in_piece, items[k]);
+        own = combine_items(own, in_piece);
+    }
+    summary_t of_all;
+    group_scan(summary_of(0, own), &of_all, space);
+    return of_all;
+}
+
 KERNEL reduce_segments(REDUCE_SEGMENTS_PARAMETERS) {
     SNIPPET_POINTERS
     CUT_POINTERS
@@ -175,9 +198,21 @@ KERNEL reduce_segments(REDUCE_SEGMENTS_PARAMETERS) {
     local marks_t marks;
 
     summary_t earlier_tiles = no_summary();
-    for (ulong piece = run_start(run); piece < run_end(run, len); piece++) {
-        // Phase 1: load the piece and mark its tails.
+    for (ulong piece = run_start(run), end = run_end(run, len); piece < end; piece++) {
         cut_t from = CUT(piece), to = CUT(piece + 1);
+#if COMMUTATIVE
+        // The inside of a long segment is a plain reduction.
+        uint inside = (uint)min(pieces_without_tail(offsets, from, to), end - piece);
+        if (inside) {
+            summary_t of_inside = summarise_unordered(in0, from.element, inside, &space.scan.group);
+            earlier_tiles = combine(earlier_tiles, of_inside);
+            piece += inside - 1;
+            SYNC_GROUP();
+            continue;
+        }
+#endif
+
+        // Phase 1: load the piece and mark its tails.
         window_t window = window_of(in0, from.element, to.element);
         item_t items[ITEMS], in_tile[ITEMS];
         ulong tails = load_piece(items, in0, offsets, from, to, window, &marks);
