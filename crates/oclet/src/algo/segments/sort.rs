@@ -10,9 +10,9 @@ use std::sync::Arc;
 use super::offsets::{Pieces, Segments};
 use super::sort_program::{SortProgram, Tile};
 use super::tuning::{Job, shortest_huge};
-use crate::algo::number::{Kind, kind_of};
 use crate::algo::snippet::same_len;
-use crate::algo::{Index, Number, Path, sort, sort_pairs};
+use crate::algo::sort::Order;
+use crate::algo::{Index, Number, Path, SortOrder, sort, sort_pairs};
 use crate::engine::c_types::check_precision;
 use crate::engine::{Arguments, Built, Engine};
 use crate::vector::Ulong2;
@@ -27,7 +27,7 @@ const CPU_STRIDE: usize = 1 << 13;
 /// The size of `job_t`.
 const JOB_BYTES: usize = 32;
 
-/// Sorts the keys of each segment, in the order of [`sort`].
+/// Sorts the keys of each segment, in the order of [`sort`](fn@sort).
 ///
 /// Offsets are as for [`segmented_reduce`](crate::algo::segmented_reduce), and are checked likewise.
 /// Keys that belong to no segment stay where they are.
@@ -161,9 +161,7 @@ impl<K: Number, V: Element> Operands<'_, K, V> {
     }
 
     fn add_to<'a>(&'a mut self, arguments: Arguments<'a>) -> Arguments<'a> {
-        let sign = 1u64 << (8 * size_of::<K>() - 1);
-        let flip = if kind_of::<K>() == Kind::Unsigned { 0 } else { sign };
-        let flip_negative = if kind_of::<K>() == Kind::Float { sign - 1 } else { 0 };
+        let Order { flip, flip_negative } = Order::of::<K>(SortOrder::ascending());
         self.values.add_to(self.keys.add_to(arguments.value(flip).value(flip_negative)))
     }
 }
@@ -230,10 +228,11 @@ impl<'a, K: Number, V: Element, I: Index> Sorter<'a, K, V, I> {
         let stride = if is_cpu { CPU_STRIDE } else { TILES_PER_PIECE * self.program.fit.len() };
         let pieces = self.segments.cut(self.engine, stride)?;
         let jobs = if is_cpu {
-            self.sort_on_cpu(&pieces).map(|()| None)
+            self.sort_on_cpu(&pieces)?;
+            None
         } else {
-            self.plan(&pieces).map(Some)
-        }?;
+            Some(self.plan(&pieces)?)
+        };
 
         let tally = queue.download(&self.findings.tally)?;
         // After a fault the kernel finds nothing, so any finding saves a second wait.

@@ -8,6 +8,7 @@ use crate::tune::{Workload, workload};
 use crate::{Buffer, Queue, Result};
 
 type Made = Result<Box<dyn Workload>>;
+type Words = Buffer<u32>;
 
 /// Random values in segments.
 struct Data {
@@ -66,7 +67,7 @@ fn turning(
     queue: &Queue,
     start: &[&[u32]],
     expected: &[&[u32]],
-    run: impl Fn(&Queue, &mut Vec<Buffer<u32>>) -> Result<()> + 'static,
+    run: impl Fn(&Queue, &mut Vec<Words>) -> Result<()> + 'static,
 ) -> Made {
     let arrays = start.iter().map(|array| queue.upload(array)).collect::<Result<Vec<_>>>()?;
     let expected: Vec<_> = expected.iter().map(|array| algo::host_checksum(array)).collect();
@@ -81,7 +82,7 @@ fn producing(
     queue: &Queue,
     inputs: [&[u32]; 2],
     expected: &[&[u32]],
-    run: fn(&Queue, &Buffer<u32>, &Buffer<u32>, &mut [Buffer<u32>]) -> Result<()>,
+    run: fn(&Queue, &Words, &Words, &mut [Words]) -> Result<()>,
 ) -> Made {
     let (first, second) = (queue.upload(inputs[0])?, queue.upload(inputs[1])?);
     let zeros = vec![0; expected[0].len()];

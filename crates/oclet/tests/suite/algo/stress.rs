@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
-use oclet::algo::{self, Operator, Predicate, Snippet};
+use oclet::algo::{self, Operator, Predicate, Scan, Snippet};
 use oclet::{AsView, AsViewMut, Buffer, Element, Queue};
 
 use super::*;
@@ -67,6 +67,17 @@ fn more_than_2_to_the_32_elements_are_exact() {
         algo::sort_pairs(queue, &mut x, &mut y).unwrap();
         assert_all(queue, &x, &format!("i / {ROUNDS}"));
         assert_all(queue, &y, &format!("i % {ROUNDS} % 241"));
+
+        let (mut distinct, mut offsets) = (queue.zeros(252).unwrap(), queue.zeros(252).unwrap());
+        assert_eq!(
+            algo::run_lengths::<_, u64>(queue, &x, &mut distinct, &mut offsets).unwrap(),
+            251
+        );
+        algo::exclusive_sum_in_place(queue, &mut offsets).unwrap();
+        assert_all(queue, &offsets, &format!("i * {ROUNDS}"));
+        algo::segmented_scan(queue, &x, &offsets, &Operator::sum(), Scan::Exclusive, &mut y)
+            .unwrap();
+        assert_all(queue, &y, &format!("i / {ROUNDS} * (i % {ROUNDS}) % 256"));
     });
 }
 
@@ -86,8 +97,10 @@ fn sorts_are_exact_on_both_sides_of_2_to_the_30_keys() {
     }
 }
 
-/// The outputs of a float scan, a selection, and a sort of pairs.
-fn outputs(queue: &Queue, keys: &Buffer<u32>, floats: &Buffer<f32>) -> [Buffer<u32>; 4] {
+const OUTPUTS: usize = 7;
+
+/// The outputs of a float scan, a selection, a sort of pairs, and sums within segments.
+fn outputs(queue: &Queue, keys: &Buffer<u32>, floats: &Buffer<f32>) -> [Buffer<u32>; OUTPUTS] {
     let [mut sums, mut odd, mut sorted, mut moved] =
         [(); 4].map(|()| queue.zeros(keys.len()).unwrap());
     algo::inclusive_sum(queue, floats, &mut sums.as_view_mut().cast().unwrap()).unwrap();
@@ -97,7 +110,22 @@ fn outputs(queue: &Queue, keys: &Buffer<u32>, floats: &Buffer<f32>) -> [Buffer<u
     queue.copy(keys, &mut sorted).unwrap();
     queue.copy(&sums, &mut moved).unwrap();
     algo::sort_pairs(queue, &mut sorted, &mut moved).unwrap();
-    [sums, odd, sorted, moved]
+    let [totals, by_key, by_offsets] = sums_in_segments(queue, &sorted, floats);
+    [sums, odd, sorted, moved, totals, by_key, by_offsets]
+}
+
+/// The totals and the running totals of the runs of `keys`, and those of segments of 1,000.
+fn sums_in_segments(queue: &Queue, keys: &Buffer<u32>, floats: &Buffer<f32>) -> [Buffer<u32>; 3] {
+    let mut outputs = [(); 3].map(|()| queue.zeros(keys.len()).unwrap());
+    let [mut totals, mut by_key, mut by_offsets] =
+        outputs.each_mut().map(|output| output.as_view_mut().cast().unwrap());
+    let (sum, mut distinct) = (Operator::sum(), queue.zeros(keys.len()).unwrap());
+    algo::reduce_by_key(queue, keys, floats, &sum, &mut distinct, &mut totals).unwrap();
+    algo::scan_by_key(queue, keys, floats, &sum, Scan::Inclusive, &mut by_key).unwrap();
+    let offsets: Vec<_> = (0..keys.len() as u32).step_by(1000).collect();
+    let offsets = queue.upload(&offsets).unwrap();
+    algo::segmented_scan(queue, floats, &offsets, &sum, Scan::Inclusive, &mut by_offsets).unwrap();
+    outputs
 }
 
 #[test]
@@ -120,7 +148,8 @@ fn thousands_of_repeats_beside_another_process_agree() {
         return;
     }
 
-    let [sums, odd, sorted, moved] = first.each_ref().map(|array| queue.download(array).unwrap());
+    let [sums, odd, sorted, moved, ..] =
+        first.each_ref().map(|array| queue.download(array).unwrap());
     let wanted: Vec<_> = keys.iter().copied().filter(|key| key & 1 == 1).collect();
     assert_same(&odd[..wanted.len()], &wanted);
     let mut pairs: Vec<_> = keys.into_iter().zip(sums).collect();
@@ -134,17 +163,18 @@ fn thousands_of_repeats_beside_another_process_agree() {
     let mut report = BufReader::new(rival.stdout.take().unwrap()).lines();
     assert!(report.any(|line| line.unwrap().contains("competing")));
 
-    let mut differences = queue.zeros::<u32>(4 * REPEATS).unwrap();
+    let mut differences = queue.zeros::<u32>(OUTPUTS * REPEATS).unwrap();
     for repeat in 0..REPEATS {
         for (k, again) in outputs(&queue, &key_buffer, &floats).iter().enumerate() {
             let differs = Snippet::new("x != y").input("x", again).input("y", &first[k]);
-            let mut count = differences.slice_mut(4 * repeat + k..=4 * repeat + k).unwrap();
+            let place = OUTPUTS * repeat + k;
+            let mut count = differences.slice_mut(place..=place).unwrap();
             // SAFETY: a comparison is defined for all values.
             unsafe { algo::map_reduce_into(&queue, differs, &Operator::sum(), &mut count) }
                 .unwrap();
         }
     }
-    assert_same(&queue.download(&differences).unwrap(), &[0; 4 * REPEATS]);
+    assert_same(&queue.download(&differences).unwrap(), &[0; OUTPUTS * REPEATS]);
     assert!(rival.try_wait().unwrap().is_none(), "the other process ended early");
     // Waiting closes its input, which tells it to stop.
     assert!(rival.wait().unwrap().success());

@@ -35,6 +35,7 @@ macro_rules! with_parts {
             shared_memory = features::shared_memory,
             interop = features::interop,
             algorithms = features::algorithms,
+            segments = features::segments,
             arrays = features::arrays,
             transforms = features::transforms,
             matrices = features::matrices,

@@ -16,10 +16,10 @@ INLINE void list_huge(global tally_t *tally, global ulong2 *huge_segments, ulong
 // The arrays, each with a spare one of its length.
 #define COLUMN_PARAMETERS \
     ORDER_PARAMETERS WRITES(keys) WRITES(spare_keys) WRITES(payloads) WRITES(spare_payloads)
-#define COLUMN_POINTERS            \
-    WRITER(keys, key_t)            \
-    WRITER(spare_keys, key_t)      \
-    WRITER(payloads, payload_t)    \
+#define COLUMN_POINTERS         \
+    WRITER(keys, key_t)         \
+    WRITER(spare_keys, key_t)   \
+    WRITER(payloads, payload_t) \
     WRITER(spare_payloads, payload_t)
 
 #ifndef PAYLOAD_WORD

@@ -25,12 +25,12 @@ typedef struct {
 
 // Sets `split` to how many of the first `count` keys of a merge come from the earlier of its two
 // parts. These have `earlier` and `later` keys, and `key_at(place)` runs through both.
-#define FIND_SPLIT(split, count, earlier, later, key_at)                            \
-    uint split = (count) - min(count, later);                                       \
-    for (uint most = min(count, earlier); split < most;) {                          \
-        uint probe = (split + most) / 2;                                            \
+#define FIND_SPLIT(split, count, earlier, later, key_at)                                 \
+    uint split = (count) - min(count, later);                                            \
+    for (uint most = min(count, earlier); split < most;) {                               \
+        uint probe = (split + most) / 2;                                                 \
         if (key_at(probe) <= key_at((earlier) + (count) - 1 - probe)) split = probe + 1; \
-        else most = probe;                                                          \
+        else most = probe;                                                               \
     }
 
 INLINE bool makes_place(uint k, uint low, uint high) { return FIRST_PLACE + k - low < high - low; }
