@@ -104,10 +104,8 @@ def map_slabs(
 def reconstruct(cp: Any, scan: Scan, thickness: int, volume: Any) -> None:
     """Follows reconstruct.rs."""
     ndimage = importlib.import_module("cupyx.scipy.ndimage")
-    kernel, (angles, _, side) = (
-        cp.RawKernel(cuda_source(), "back_project"),
-        scan.counts.shape,
-    )
+    kernel = cp.RawKernel(cuda_source(), "back_project")
+    angles, _, side = scan.counts.shape
     width, step = 1 << (2 * side - 1).bit_length(), np.pi / angles
     directions = cp.exp(1j * step * cp.arange(angles)).astype("c8")
     distance = abs(cp.fft.fftfreq(width, 1 / width))
@@ -118,10 +116,10 @@ def reconstruct(cp: Any, scan: Scan, thickness: int, volume: Any) -> None:
         print(f"\rRow {rows.start + counts.shape[1]}", end="", file=sys.stderr)
         dark, flat = scan.dark[rows], scan.flat[rows]
         x = -cp.log(cp.maximum((counts - dark) / (flat - dark), 1e-6))
-        median = ndimage.median_filter(x, (3, 1, 3), mode="nearest")
+        median = ndimage.median_filter(x, (3, 1, 3), mode="mirror")
         x = cp.where(abs(x - median) > OUTLIER, median, x)
         mean = x.mean(0)
-        x -= mean - ndimage.median_filter(mean, (1, 5), mode="nearest")
+        x -= mean - ndimage.median_filter(mean, (1, 5), mode="mirror")
         filtered = cp.fft.irfft(cp.fft.rfft(x, width) * ramp, width)
         slices = cp.empty((len(mean), side, side), "f4")
         items = (side, side, -(-len(mean) // SLICES))

@@ -48,11 +48,12 @@ pub fn reconstruct(
         let (dark, flat) = (scan.dark.slice_axis(0, &rows)?, scan.flat.slice_axis(0, &rows)?);
         let x =
             (-((counts.cast::<f32>() - dark) / (flat - dark)).maximum(1e-6).ln()).eval(queue)?;
-        let median = filter::median(queue, &x, &[3, 1, 3], Border::Nearest)?;
+        // With `Nearest` or `Reflect`, a dead pixel at the edge would be its own neighbour.
+        let median = filter::median(queue, &x, &[3, 1, 3], Border::Mirror)?;
         let x = (&x - &median).abs().gt(OUTLIER).select(&median, &x).eval(queue)?;
         // A stripe is what stands out from its neighbours in the mean over all angles.
         let mean = x.mean_axis(0).eval(queue)?;
-        let smooth = filter::median(queue, &mean, &[1, 5], Border::Nearest)?;
+        let smooth = filter::median(queue, &mean, &[1, 5], Border::Mirror)?;
         let padded = (&x - &mean + &smooth).pad_axis(2, (0, width - side), Border::Constant(0.0));
         let filtered = fft::irfft(queue, &fft::rfft(queue, padded, &[2])? * &ramp, &[2], width)?;
         let mut slices = Array::zeros(queue, [rows.len(), side, side])?;

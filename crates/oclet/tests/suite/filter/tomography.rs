@@ -19,9 +19,9 @@ use crate::common;
 /// The corrections of reconstruct.rs in SciPy, and then `iradon` of each row's sinogram.
 const REFERENCE: &str = "[
     x := -np.log(np.maximum((counts - dark) / (flat - dark), 1e-6)),
-    median := ndi.median_filter(x, (3, 1, 3), mode='nearest'),
+    median := ndi.median_filter(x, (3, 1, 3), mode='mirror'),
     x := np.where(abs(x - median) > 0.3, median, x),
-    x := x - x.mean(0) + ndi.median_filter(x.mean(0), (1, 5), mode='nearest'),
+    x := x - x.mean(0) + ndi.median_filter(x.mean(0), (1, 5), mode='mirror'),
     iradon := __import__('skimage.transform').transform.iradon,
     [iradon(sinogram) for sinogram in x.transpose(1, 2, 0)],
 ][-1]";
