@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::program::{Arithmetic, Form, Method};
 use super::tuning;
-use crate::array::{Array, Border, Evaluate, Expr, Feed, Real};
+use crate::array::{Array, Border, Evaluate, Expr, Feed, IntoExpr, Real};
 use crate::engine::{Arguments, Engine, Path};
 use crate::filter::border;
 use crate::{Buffer, Error, ErrorKind, Queue, Result, View};
@@ -43,7 +43,7 @@ impl<T: Real> Pass<'_, T> {
     ) -> Result<Array<T>> {
         // A kernel holds dozens of copies of what it fuses.
         let computed = (!input.is_cheap()).then(|| input.eval(queue)).transpose()?;
-        let input = computed.as_ref().map_or(input.clone(), crate::array::IntoExpr::into_expr);
+        let input = computed.as_ref().map_or(input.clone(), IntoExpr::into_expr);
         let (engine, layout, fill) = (Engine::of(queue)?, &self.layout, border::fill(&border));
         self.check_loops(&engine)?;
         Feed::with(queue, &input, layout.x.axis, |feed| {
@@ -51,8 +51,8 @@ impl<T: Real> Pass<'_, T> {
             let program = engine.program(&form)?;
             let ([_, rows, columns], tiling) = (layout.window(), program.fit);
             let (tile, tiles_in_group) = match self.method {
-                Method::Runs { .. } if form.uses_vectors(engine.path) => {
-                    ([rows, tiling.tile[1]], 1)
+                Method::Runs { .. } if engine.path == Path::Cpu => {
+                    ([rows, tiling.tile[1].next_multiple_of(columns)], 1)
                 }
                 Method::Runs { .. } => ([rows, columns], tiling.group),
                 _ => (tiling.tile, 1),

@@ -2,17 +2,18 @@
 
 use super::network::Network;
 use super::tiling::{Settings, Tiling};
-use crate::Result;
 use crate::array::FeedForm;
 use crate::engine::{Description, Draft, ElementType, Path, Target};
 use crate::filter::border;
+use crate::{DeviceClass, Result};
 
 pub(super) const WINDOW: &str = include_str!("kernels/window.cl");
 pub(super) const GPU_TILE: &str = include_str!("kernels/gpu_tile.cl");
 pub(super) const GPU_SEPARABLE: &str = include_str!("kernels/gpu_separable.cl");
+pub(super) const SLIDE: &str = include_str!("kernels/slide.cl");
 pub(super) const GPU_SWEEP: &str = include_str!("kernels/gpu_sweep.cl");
 pub(super) const GPU_NETWORK: &str = include_str!("kernels/gpu_network.cl");
-pub(super) const RUNS: &str = include_str!("kernels/runs.cl");
+pub(super) const GPU_RUNS: &str = include_str!("kernels/gpu_runs.cl");
 pub(super) const CPU_ROWS: &str = include_str!("kernels/cpu_rows.cl");
 pub(super) const CPU_SEPARABLE: &str = include_str!("kernels/cpu_separable.cl");
 pub(super) const CPU_SWEEP: &str = include_str!("kernels/cpu_sweep.cl");
@@ -64,11 +65,6 @@ pub(super) struct Form {
 }
 
 impl Form {
-    /// Whether the kernel is one of those for CPUs.
-    pub(super) fn uses_vectors(&self, path: Path) -> bool {
-        path == Path::Cpu && self.method != Method::Runs { is_along_x: true }
-    }
-
     fn macros(&self, tiling: &Tiling) -> String {
         let [layers, rows, columns] = self.window;
         let numbers = [
@@ -129,9 +125,13 @@ impl Description for Form {
             settings += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
         }
         if let Method::Network { rank } = self.method {
+            // Intel's compiler for CPUs crashes on long networks of scalar `min` and `max`.
+            let avoids_max = target.path != Path::Cpu && target.device.class() == DeviceClass::Cpu;
+            let greater = if avoids_max { "(a ^ b ^ min(a, b))" } else { "max(a, b)" };
+            settings += &format!("#define GREATER(a, b) {greater}\n");
             settings += &Network::new(self.window, rank, tiling.block).source();
         }
-        let (helpers, kernel) = match (self.uses_vectors(target.path), self.method) {
+        let (helpers, kernel) = match (target.path == Path::Cpu, self.method) {
             (true, Method::Separable) => (CPU_ROWS, CPU_SEPARABLE),
             (true, Method::Sweep) => (CPU_ROWS, CPU_SWEEP),
             (true, Method::Network { .. }) => (CPU_ROWS, CPU_NETWORK),
@@ -139,7 +139,7 @@ impl Description for Form {
             (false, Method::Separable) => (GPU_TILE, GPU_SEPARABLE),
             (false, Method::Sweep) => (GPU_TILE, GPU_SWEEP),
             (false, Method::Network { .. }) => (GPU_TILE, GPU_NETWORK),
-            (false, Method::Runs { .. }) => ("", RUNS),
+            (false, Method::Runs { .. }) => ("", GPU_RUNS),
         };
         let builder = self
             .feed
@@ -148,6 +148,7 @@ impl Description for Form {
             .source("<border.cl>", border::SOURCE)
             .source("<window.cl>", WINDOW)
             .source("<helpers>", helpers)
+            .header("slide.cl", SLIDE)
             .source(format!("<{}>", self.method.kernel()), kernel);
         Ok(Draft { builder, group, fit: tiling })
     }

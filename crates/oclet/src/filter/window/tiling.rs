@@ -32,11 +32,9 @@ pub(super) struct Tiling {
 impl Tiling {
     pub(super) fn new(form: &Form, target: &Target) -> Self {
         let group = 1 << form.settings.group.min(target.largest_group).ilog2();
-        if !form.uses_vectors(target.path) && matches!(form.method, Method::Runs { .. }) {
-            return Self { group, tile: [1, 1], block: [1, 1], lanes: 1 };
-        }
         match (target.path, form.method) {
             (Path::Cpu, _) => Self::for_cpu(form),
+            (_, Method::Runs { .. }) => Self { group, tile: [1, 1], block: [1, 1], lanes: 1 },
             (_, Method::Separable) => Self::of_columns(form, group, target),
             _ => Self::of_blocks(form, group, target),
         }

@@ -20,9 +20,10 @@ pub(in crate::filter) static WINDOWS: Family = Family::new(
         program::WINDOW,
         program::GPU_TILE,
         program::GPU_SEPARABLE,
+        program::SLIDE,
         program::GPU_SWEEP,
         program::GPU_NETWORK,
-        program::RUNS,
+        program::GPU_RUNS,
         program::CPU_ROWS,
         program::CPU_SEPARABLE,
         program::CPU_SWEEP,
@@ -37,7 +38,7 @@ pub(in crate::filter) static WINDOWS: Family = Family::new(
 fn space(engine: &Engine, class: usize) -> Space {
     let [group, width, rows]: [&[usize]; 3] = match (engine.path, class) {
         (Path::Cpu, SEPARABLE) => [&[1], &[512, 256, 1024], &[128, 64, 256]],
-        (Path::Cpu, RUNS) => [&[64], &[512, 256, 1024], &[1]],
+        (Path::Cpu, RUNS) => [&[1], &[512, 256, 1024], &[1]],
         (Path::Cpu, _) => [&[1], &[256, 128, 512], &[32, 16]],
         (_, SEPARABLE) => [&[128, 64, 256], &[1], &[32, 8, 16]],
         (_, SWEEP) => [&[128, 64, 256], &[64, 32, 128], &[4, 2, 8]],

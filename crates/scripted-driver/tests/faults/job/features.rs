@@ -139,6 +139,21 @@ pub fn sparse_matrices(start: Start) -> Result<()> {
     job()
 }
 
+/// It takes two passes, and the weights of each travel without a wait.
+pub fn filters(start: Start) -> Result<()> {
+    use oclet::array::{Array, Border, Evaluate};
+    let queue = queue()?;
+    let job = || {
+        let image = Array::from_slice(&queue, [2, 2], &[1.0f32, 2.0, 3.0, 5.0])?;
+        let slopes = oclet::filter::sobel(&queue, &image, 1, &[0, 1], Border::Constant(1.0))?;
+        assert_eq!(slopes.to_vec(&queue)?, [7.0, -1.0, 10.0, -3.0]);
+        Ok(())
+    };
+    job()?;
+    start();
+    job()
+}
+
 pub fn locks(start: Start) -> Result<()> {
     start();
     let lease = "cpu".parse::<Selector>()?.lock(Wait::No)?;

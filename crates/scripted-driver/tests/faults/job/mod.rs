@@ -38,6 +38,7 @@ macro_rules! with_parts {
             segments = features::segments,
             arrays = features::arrays,
             transforms = features::transforms,
+            filters = features::filters,
             matrices = features::matrices,
             sparse_matrices = features::sparse_matrices,
             locks = features::locks,

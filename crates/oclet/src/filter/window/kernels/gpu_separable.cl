@@ -3,32 +3,15 @@
 // A work-item reads a column straight into registers and filters it there. Only those results go
 // through local memory, from where each work-item filters packets along x.
 
-// Fills `count` results from `count + window - 1` values. Both numbers are constants, so that the
-// loops unroll and the arrays are registers.
-INLINE void slide(Work *results, const Work *values, int count, int window, const Work *taps) {
-#if WEIGHS
-    UNROLL for (int i = 0; i < count; i++) {
-        results[i] = taps[0] * values[i];
-        UNROLL for (int k = 1; k < window; k++) results[i] += taps[k] * values[i + k];
-    }
-#else
-    // As in runs.cl, a window is the end of one run and the start of the next.
-    UNROLL for (int run = 0; run < count; run += window) {
-        Work ending = values[run + window - 1], starting = NEUTRAL;
-        UNROLL for (int k = window - 1; k >= 0; k--) {
-            if (k < window - 1) ending = COMBINE(ending, values[run + k]);
-            if (run + k < count) results[run + k] = ending;
-        }
-        UNROLL for (int k = 1; k < window; k++) {
-            if (run + k >= count) continue;
-            Work next = values[run + window - 1 + k];
-            starting = k == 1 ? next : COMBINE(starting, next);
-            results[run + k] = COMBINE(results[run + k], starting);
-        }
-    }
-    UNROLL for (int i = 0; i < count; i++) results[i] = SCALED(results[i], window);
-#endif
-}
+#define SLIDE slide_along_y
+#define COUNT TILE_Y
+#define WINDOW WINDOW_Y
+#include "slide.cl"
+
+#define SLIDE slide_along_x
+#define COUNT BLOCK_X
+#define WINDOW WINDOW_X
+#include "slide.cl"
 
 // Takes a group for each tile. The weights are those along y, and then those along x.
 KERNEL filter_separable(JOB_PARAMETERS) {
@@ -49,7 +32,7 @@ KERNEL filter_separable(JOB_PARAMETERS) {
         Work values[COVERED_ROWS], results[TILE_Y];
         UNROLL for (int row = 0; row < COVERED_ROWS; row++)
             values[row] = fetch(job, lines[row], position FEED_ARGUMENTS);
-        slide(results, values, TILE_Y, WINDOW_Y, y_taps);
+        slide_along_y(results, values, y_taps);
         UNROLL for (int row = 0; row < TILE_Y; row++)
             ((local Work *)tile[row])[column] = position == OUTSIDE ? values[0] : results[row];
     }
@@ -61,7 +44,7 @@ KERNEL filter_separable(JOB_PARAMETERS) {
         const uint row = number / (TILE_X / BLOCK_X), packet = number % (TILE_X / BLOCK_X);
         Work values[SEGMENT], results[BLOCK_X];
         read_segment(values, &tile[row][packet]);
-        slide(results, values, BLOCK_X, WINDOW_X, x_taps);
+        slide_along_x(results, values, x_taps);
         store_packet(output, job, at, row, packet * BLOCK_X, results);
     }
 }

@@ -79,14 +79,10 @@ typedef struct {
 
 DEFINE_CODING(encode, decode, VALUE, WORK)
 
-// They compile much faster than calls of `min` and `max`, and to the same instructions.
-#define LOWER(a, b) ((a) < (b) ? (a) : (b))
-#define HIGHER(a, b) ((a) > (b) ? (a) : (b))
-
 // A window without weights is COMBINE of its elements, from NEUTRAL on, and then SCALED.
 #if ORDERS
 #define NEUTRAL ((Work)LEAST_KEY)
-#define COMBINE(a, b) HIGHER(a, b)
+#define COMBINE(a, b) max(a, b)
 #else
 #define NEUTRAL ((Work)0)
 #define COMBINE(a, b) ((a) + (b))

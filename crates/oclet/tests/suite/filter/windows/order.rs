@@ -31,7 +31,7 @@ fn extremes_of_long_windows_are_scipys() {
 fn medians_of_small_windows_are_scipys() {
     with_scipy(|judge| {
         let x = judge.random::<f32>("x", &judge.pick([70, 270], [9, 19]));
-        judge.agrees("median_filter(x, 3)", 0.0, |q, b| filter::median(q, &x, &[3, 3], b));
+        judge.agrees("median_filter(x, 5)", 0.0, |q, b| filter::median(q, &x, &[5, 5], b));
         let x = judge.random::<u16>("x", &judge.pick([4, 35, 67], [3, 5, 7]));
         judge.agrees("rank_filter(x, -4, [2, 3, 2])", 0.0, |q, b| {
             filter::rank(q, &x, -4, &[2, 3, 2], b)
@@ -42,7 +42,7 @@ fn medians_of_small_windows_are_scipys() {
 #[test]
 fn ranks_of_large_windows_are_scipys() {
     with_scipy(|judge| {
-        let x = judge.random::<i8>("x", &judge.pick([2, 300], [2, 40]));
+        let x = judge.random::<i8>("x", &judge.pick([2, 300], [2, 32]));
         judge.agrees("median_filter(x, [1, 126])", 0.0, |q, b| filter::median(q, &x, &[1, 126], b));
     });
 }
@@ -64,8 +64,8 @@ fn nan_wins_an_extreme_and_sorts_last() {
             "[NaN, NaN, NaN, NaN, NaN, NaN, NaN, inf, inf]"
         );
         assert_eq!(
-            first_row(filter::median(queue, &x, &[3, 3], Border::Nearest)),
-            "[-inf, -1.0, 2.0, 4.0, 5.0, 5.0, 6.0, 7.0, inf]"
+            first_row(filter::median(queue, &x, &[5, 5], Border::Nearest)),
+            "[-inf, -1.0, 2.0, 4.0, 5.0, 6.0, 6.0, 7.0, inf]"
         );
     });
 }

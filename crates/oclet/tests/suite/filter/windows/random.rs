@@ -28,6 +28,7 @@ fn shape_and_window(judge: &Judge, random: &mut Rng, most: usize) -> (Vec<usize>
             window = longer;
         }
     }
+    println!("the window {window:?}");
     (shape, window)
 }
 
@@ -175,6 +176,11 @@ fn rare_forms_are_scipys() {
                 filter::gaussian(q, &input, &[1.0; 2], b)
             });
         }
+
+        // Runs that are longer than a CPU's tile, and a mean's window that is longer than the axis.
+        let x = judge.random::<f32>("x", &[3000]);
+        judge.agrees("minimum_filter(x, 1100)", 0.0, |q, b| filter::minimum(q, &x, &[1100], b));
+        judge.agrees("uniform_filter(x, 7001)", 1e-3, |q, b| filter::uniform(q, &x, &[7001], b));
 
         // The largest network, and sweeps of one chunk and of many.
         for window in [[5, 5, 5], [1, 13, 13], [2, 35, 3], [1, 1, 125], [62, 2, 1]] {
