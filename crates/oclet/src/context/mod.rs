@@ -20,6 +20,7 @@ use std::{fmt, ptr, slice};
 
 pub(crate) use cache::Cache;
 
+use crate::device::Quirk;
 use crate::info::{Version, queries, queryable};
 use crate::sync::lock;
 use crate::sys::{self, Owned, kind};
@@ -78,6 +79,11 @@ impl ContextCore {
     /// Never empty, and all of one platform.
     pub(crate) fn devices(&self) -> &[Device] {
         &self.devices
+    }
+
+    /// Whether the context's driver has the quirk, judged by its first device.
+    pub(crate) fn has_quirk(&self, quirk: Quirk) -> bool {
+        self.devices[0].has_quirk(quirk)
     }
 
     /// The version that says which calls exist for this context.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::DeviceType;
+use super::quirks::{Driver, Quirks};
 use crate::Platform;
 use crate::info::{self, Decode, Handle, Version};
 use crate::sys;
@@ -28,6 +29,10 @@ pub enum DeviceClass {
 }
 
 impl DeviceClass {
+    pub(crate) fn is_gpu(self) -> bool {
+        matches!(self, Self::DiscreteGpu | Self::IntegratedGpu)
+    }
+
     fn of(kind: DeviceType, name: &str, shares_host_memory: bool) -> Self {
         let name = name.to_lowercase();
         if kind.contains(DeviceType::CPU | DeviceType::GPU)
@@ -76,7 +81,6 @@ pub(crate) struct Limits {
     pub compute_units: u32,
     pub shares_host_memory: bool,
     pub has_images: bool,
-    pub has_safe_sub_buffers: bool,
 }
 
 pub(super) struct Facts {
@@ -85,6 +89,7 @@ pub(super) struct Facts {
     pub extensions: String,
     pub class: DeviceClass,
     pub limits: Limits,
+    pub quirks: Quirks,
     /// Timers came with OpenCL 2.1, and 3.0 made them optional.
     pub has_timers: bool,
 }
@@ -101,6 +106,16 @@ impl Facts {
         let align_bits: usize = ask(device, sys::CL_DEVICE_MEM_BASE_ADDR_ALIGN, 1024);
         let integrated = info::lists(&extensions, "cl_nv_device_attribute_query")
             && ask(device, sys::CL_DEVICE_INTEGRATED_MEMORY_NV, false);
+        let shares_host_memory =
+            integrated || ask(device, sys::CL_DEVICE_HOST_UNIFIED_MEMORY, false);
+        let class = DeviceClass::of(kind, &name, shares_host_memory);
+        let quirks = Quirks::of(&Driver {
+            vendor: platform.vendor_key(),
+            version: &ask(device, sys::CL_DRIVER_VERSION, String::new()),
+            device_name: &name,
+            class,
+            extensions: &extensions,
+        });
         let limits = Limits {
             max_work_group_size: ask(device, sys::CL_DEVICE_MAX_WORK_GROUP_SIZE, 1),
             max_work_item_sizes: [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&n| n.max(1))),
@@ -112,15 +127,11 @@ impl Facts {
             address_bits: ask(device, sys::CL_DEVICE_ADDRESS_BITS, 32),
             compute_units: ask(device, sys::CL_DEVICE_MAX_COMPUTE_UNITS, 1),
             has_images: ask(device, sys::CL_DEVICE_IMAGE_SUPPORT, false),
-            has_safe_sub_buffers: has_safe_sub_buffers(
-                platform.vendor_key(),
-                &ask(device, sys::CL_DRIVER_VERSION, String::new()),
-            ),
-            shares_host_memory: integrated
-                || ask(device, sys::CL_DEVICE_HOST_UNIFIED_MEMORY, false),
+            shares_host_memory,
         };
         Self {
-            class: DeviceClass::of(kind, &name, limits.shares_host_memory),
+            class,
+            quirks,
             has_timers: version >= Version::V2_1
                 && platform.host_timer_resolution().is_ok_and(|step| step > 0),
             version,
@@ -129,13 +140,6 @@ impl Facts {
             limits,
         }
     }
-}
-
-/// From version 7, PoCL walks a buffer's sub-buffers for each command on it, while its own threads
-/// free those whose commands have ended. Keeping them alive would slow every later command.
-fn has_safe_sub_buffers(vendor_key: &str, driver_version: &str) -> bool {
-    let major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-    vendor_key != "pocl" || major.is_some_and(|major| major < 7)
 }
 
 /// The answer to a query, or `fallback` if it is refused or zero.
@@ -148,17 +152,6 @@ pub(super) fn ask<T: Decode + Default + PartialEq>(device: Handle, name: u32, fa
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sub_buffers_are_safe_except_on_pocl_from_version_7() {
-        for version in ["3.1+debian", "6.0"] {
-            assert!(has_safe_sub_buffers("pocl", version), "{version}");
-        }
-        for version in ["7.0", "7.2-pre main-0-g1234", "10.0", ""] {
-            assert!(!has_safe_sub_buffers("pocl", version), "{version}");
-        }
-        assert!(has_safe_sub_buffers("nvidia", "580.95.05"));
-    }
 
     #[test]
     fn classes_follow_type_memory_and_name() {

@@ -5,6 +5,7 @@ mod facts;
 mod identity;
 mod partition;
 mod queries;
+mod quirks;
 mod timer;
 
 use std::ffi::{CStr, c_char, c_void};
@@ -22,6 +23,7 @@ use facts::Facts;
 pub(crate) use facts::Limits;
 use partition::Part;
 pub use partition::Partition;
+pub(crate) use quirks::Quirk;
 pub use timer::Timestamps;
 
 use crate::info::{self, Describe, Handle, InfoEntry, InfoValue, Queryable, Version};
@@ -153,8 +155,9 @@ impl Device {
         self.0.part.is_some()
     }
 
-    pub(crate) fn is_intel_cpu_driver(&self) -> bool {
-        self.class() == DeviceClass::Cpu && self.vendor_key() == "intel"
+    #[inline]
+    pub(crate) fn has_quirk(&self, quirk: Quirk) -> bool {
+        self.0.facts.quirks.contains(quirk)
     }
 
     pub(crate) fn limits(&self) -> &Limits {

@@ -3,6 +3,7 @@
 use std::hash::Hash;
 
 use super::{Arguments, Path};
+use crate::device::Quirk;
 use crate::{Device, Error, ErrorKind, Kernel, NdRange, Program, ProgramBuilder, Queue, Result};
 
 /// The qualifiers of a helper function, in code that comes before the prelude.
@@ -30,7 +31,6 @@ pub(crate) struct Target<'a> {
     /// The most work-items in a group.
     pub largest_group: usize,
     pub local_bytes: usize,
-    pub(super) is_oclgrind: bool,
 }
 
 /// A program that is ready to be built.
@@ -52,8 +52,7 @@ impl Target<'_> {
     /// A program with no source yet, whose `#include` sees only the headers that are added to it.
     pub(crate) fn builder(&self) -> ProgramBuilder {
         let builder = Program::builder().embedded();
-        if self.is_oclgrind {
-            // It cannot run the 128-bit integers and the intrinsics that its optimiser makes.
+        if self.device.has_quirk(Quirk::CannotRunOptimisedCode) {
             builder.option("-cl-opt-disable").define(INLINE, "static")
         } else {
             builder.define(INLINE, "static inline __attribute__((always_inline))")
@@ -101,8 +100,9 @@ impl<F> Built<F> {
             let program = builder.build(queue)?;
             let names = program.signatures().iter().map(|signature| signature.name());
             let kernels: Vec<_> = names.map(|name| program.kernel(name)).collect::<Result<_>>()?;
-            // Only a built kernel tells what its resources allow. NVIDIA understates that.
-            for kernel in kernels.iter().filter(|_| device.vendor_key() != "nvidia") {
+            // Only a built kernel tells what its resources allow.
+            let is_understated = device.has_quirk(Quirk::UnderstatesBuiltInGroupSize);
+            for kernel in kernels.iter().filter(|_| !is_understated) {
                 target.largest_group =
                     target.largest_group.min(kernel.work_group_size(device)?.max(1));
             }

@@ -18,7 +18,6 @@ pub(super) struct Hardware {
     pub compute_units: usize,
     pub largest_group: usize,
     pub local_bytes: usize,
-    pub is_oclgrind: bool,
     pub programs: RecentPrograms,
     /// What the compiler said of those programs, the oldest first.
     warnings: Mutex<Vec<Diagnostic>>,
@@ -34,7 +33,6 @@ impl Hardware {
                 compute_units: device.max_compute_units()?.max(1) as usize,
                 largest_group: device.max_work_group_size()?.min(first_dimension).max(1),
                 local_bytes: usize::try_from(device.local_mem_size()?).unwrap_or(usize::MAX),
-                is_oclgrind: device.name()?.contains("Oclgrind"),
                 programs: RecentPrograms::default(),
                 warnings: Mutex::default(),
             })

@@ -61,10 +61,10 @@ impl<'q> Engine<'q> {
 
     /// The device's limits, before any kernel has lowered them.
     pub(crate) fn target(&self) -> Target<'q> {
-        let Hardware { largest_group, local_bytes, is_oclgrind, .. } = *self.hardware;
+        let Hardware { largest_group, local_bytes, .. } = *self.hardware;
         let (device, path) = (self.queue.device(), self.path);
         let context_devices = self.queue.context().devices();
-        Target { device, context_devices, path, largest_group, local_bytes, is_oclgrind }
+        Target { device, context_devices, path, largest_group, local_bytes }
     }
 
     /// The compiler's warnings since the last call.

@@ -4,6 +4,7 @@ use std::str::FromStr;
 use std::{env, fmt};
 
 use super::Hardware;
+use crate::device::Quirk;
 use crate::{Device, DeviceClass, Error, ErrorKind, Queue, Result, ResultExt};
 
 const VARIABLE: &str = "OCLET_ALGO_PATH";
@@ -63,7 +64,7 @@ impl Path {
                 "NVIDIA GPUs of compute capability 7.0 or later"
             }
             // Only the portable kernels keep all their loops within llvmpipe's limit.
-            Self::Cpu if device.name()?.contains("llvmpipe") => {
+            Self::Cpu if device.has_quirk(Quirk::CutsLongLoops) => {
                 "a device that does not end loops after 65,535 iterations"
             }
             _ => return Ok(()),
@@ -86,9 +87,8 @@ impl Path {
     }
 }
 
-/// Other drivers for the same cards may answer NVIDIA's queries, but do not compile inline PTX.
 fn runs_our_ptx(device: &Device) -> bool {
-    device.vendor_key() == "nvidia"
+    device.has_quirk(Quirk::CompilesInlinePtx)
         && device.compute_capability_major_nv().is_ok_and(|major| major >= 7)
 }
 

@@ -2,6 +2,7 @@
 
 use super::queries::ask;
 use super::range::{Edge, Extent, NdRange};
+use crate::device::Quirk;
 use crate::sys::{self, Owned, kind};
 use crate::{Device, DeviceClass, Error, ErrorKind, Result, ResultExt};
 
@@ -28,8 +29,7 @@ impl GroupLimits {
         let advised = advised.clamp(1, device_limit);
         let required: [usize; 3] =
             ask(kernel.raw(), device, sys::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
-        // NVIDIA answers 256 for kernels that run in far larger groups, and refuses those that do not.
-        let is_understated = device.has_extension("cl_nv_device_attribute_query");
+        let is_understated = device.has_quirk(Quirk::UnderstatesKernelGroupSize);
         Ok(Self {
             advised,
             allowed: if is_understated { device_limit } else { advised },

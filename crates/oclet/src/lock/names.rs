@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::device::Quirk;
 use crate::info::{Decode, Query, Queryable};
 use crate::{Device, DeviceType, Result, sys};
 
@@ -64,7 +65,8 @@ fn identity(device: &Device, all: &[Device]) -> Vec<String> {
     // card share its address, and so do its MIG instances, of which a process sees just one.
     let uuid = device.real_uuid().filter(|&own| others().all(|it| it.real_uuid() != Some(own)));
     let address = device.real_pci_address().filter(|&own| {
-        !device.label().contains(" MIG ") && others().all(|it| it.real_pci_address() != Some(own))
+        !device.has_quirk(Quirk::SharesAddressWithHiddenParts)
+            && others().all(|it| it.real_pci_address() != Some(own))
     });
     let mut keys = Vec::new();
     keys.extend(address.map(|address| format!("pci_{}", flatten(address.to_string().as_bytes()))));

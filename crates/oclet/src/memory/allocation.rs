@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::context::{Cache, ContextCore};
+use crate::device::Quirk;
 use crate::queue::{Stamps, Usage};
 use crate::sys::{self, Owned, kind};
-use crate::{Device, DeviceClass, Element, Error, ErrorKind, Queue, Result};
+use crate::{Device, Element, Error, ErrorKind, Queue, Result};
 
 pub(crate) struct Allocation {
     pub handle: Owned<kind::Memory>,
@@ -69,7 +70,7 @@ impl Allocation {
 
     /// Whether the driver survives sub-buffers.
     pub(super) fn has_safe_driver(&self) -> bool {
-        self.core.devices()[0].limits().has_safe_sub_buffers
+        !self.core.has_quirk(Quirk::RacesOnSubBuffers)
     }
 
     /// Whether [`sub_buffer`](Self::sub_buffer) may be used.
@@ -94,11 +95,10 @@ impl Allocation {
 
 /// The flag, if any, that makes a driver report a shortage when a memory object is made.
 ///
-/// PoCL finds a CPU's memory at first use, and aborts if there is none. Asked for host memory, which
-/// is the same there, it allocates at once and can give an error.
+/// Asked for host memory, which on a CPU is the same, it allocates at once and can give an error.
 pub(super) fn eager_flag(core: &ContextCore) -> sys::cl_mem_flags {
-    let is_pocl_cpu = |it: &Device| it.vendor_key() == "pocl" && it.class() == DeviceClass::Cpu;
-    if core.devices().iter().all(is_pocl_cpu) { sys::CL_MEM_ALLOC_HOST_PTR } else { 0 }
+    let aborts = |device: &Device| device.has_quirk(Quirk::AbortsWhenOutOfMemory);
+    if core.devices().iter().all(aborts) { sys::CL_MEM_ALLOC_HOST_PTR } else { 0 }
 }
 
 /// The size of `len` elements, if the device allows so large an allocation. Some drivers would

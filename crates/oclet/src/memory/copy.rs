@@ -3,6 +3,7 @@
 use super::allocation::check_lengths;
 use super::near::FAR;
 use super::{AsView, AsViewMut, Span, ViewMut};
+use crate::device::Quirk;
 use crate::queue::{Command, CommandKind, enqueue};
 use crate::{Element, Queue, Result, ResultExt};
 
@@ -66,7 +67,11 @@ impl Queue {
         let Some(size) = size.filter(|_| (offset + bytes) as u64 <= FAR) else {
             return self.fill_by_doubling(target, value);
         };
-        let piece = if self.device().is_intel_cpu_driver() { INTEL_FILL_BYTES } else { bytes };
+        let piece = if self.device().has_quirk(Quirk::BuildsFillsInMemory) {
+            INTEL_FILL_BYTES
+        } else {
+            bytes
+        };
         (0..bytes).step_by(piece).try_for_each(|done| {
             let (start, len) = (offset + done, piece.min(bytes - done));
             let kind = if done == 0 { CommandKind::Transfer } else { CommandKind::Piece };

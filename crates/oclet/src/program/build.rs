@@ -10,6 +10,7 @@ use super::driver::{self, Raw, RawKernel};
 use super::source::{self, Inputs, Unit};
 use super::{Origin, Program, log, parameterless, reflect};
 use crate::context::ContextCore;
+use crate::device::Quirk;
 use crate::error::{Error, Result};
 
 /// How many `#include`s only the compiler can follow, because a macro names their header or they
@@ -105,10 +106,9 @@ fn first_expansion(error: &Error, unit: &Unit) -> Option<(usize, String)> {
 /// to comments or blank lines would return a log with the old line numbers.
 fn stamp(core: &ContextCore, unit: &mut Unit) {
     let hash = XxHash3_128::oneshot(unit.text());
-    unit.set_first_line(&match driver::vendor(core) {
-        // NVIDIA's driver crashes on queries about a program without kernels.
-        "nvidia" => format!("__kernel void {PLACEHOLDER}{hash:x}(int unused) {{}}"),
-        _ => format!("typedef int oclet_source_{hash:x};"),
+    unit.set_first_line(&match core.has_quirk(Quirk::CrashesOnEmptyPrograms) {
+        true => format!("__kernel void {PLACEHOLDER}{hash:x}(int unused) {{}}"),
+        false => format!("typedef int oclet_source_{hash:x};"),
     });
 }
 
@@ -143,15 +143,14 @@ pub(super) fn device_names(core: &ContextCore) -> String {
 }
 
 /// Whether entries hold binaries, or leave the code to the driver's own cache.
-///
-/// PoCL compiles every kernel, used or not, when asked for a binary. NVIDIA's binary is PTX, which
-/// has to be compiled again. Both have caches that hold machine code, unless those are turned off.
 fn keeps_binaries(core: &ContextCore) -> bool {
     let is = |name, value| std::env::var_os(name).is_some_and(|found| found == value);
-    match driver::vendor(core) {
-        "pocl" => is("POCL_KERNEL_CACHE", "0"),
-        "nvidia" => is("CUDA_CACHE_DISABLE", "1"),
-        _ => true,
+    if core.has_quirk(Quirk::BinariesCompileAllKernels) {
+        is("POCL_KERNEL_CACHE", "0")
+    } else if core.has_quirk(Quirk::BinariesNeedCompiling) {
+        is("CUDA_CACHE_DISABLE", "1")
+    } else {
+        true
     }
 }
 
@@ -197,8 +196,8 @@ pub(super) fn from_source(
     recipe: &Recipe,
     mut options: String,
 ) -> Result<Built> {
-    // A hit in NVIDIA's own cache has an empty log, and our entry would lack the warnings for good.
-    if recipe.cache.is_some() && driver::vendor(core) == "nvidia" {
+    // After a hit in the driver's own cache, our entry would lack the warnings for good.
+    if recipe.cache.is_some() && core.has_quirk(Quirk::LosesLogOfCachedPrograms) {
         options = format!("-DOCLET_BUILD={} {options}", fastrand::u64(..));
     }
     let raw = driver::with_source(core, &recipe.unit)?;

@@ -18,11 +18,6 @@ pub(super) fn device_handles(core: &ContextCore) -> Vec<cl_device_id> {
     core.devices().iter().map(Device::as_raw).collect()
 }
 
-/// The vendor key of the context's platform.
-pub(super) fn vendor(core: &ContextCore) -> &'static str {
-    core.devices().first().map_or("", Device::vendor_key)
-}
-
 pub(super) fn require(core: &ContextCore, version: Version, feature: &str) -> Result<()> {
     core.devices().iter().try_for_each(|device| device.require(version, feature))
 }

@@ -7,6 +7,7 @@ use super::driver::{self, Raw};
 use super::source::Unit;
 use super::{Origin, Program, log, options, reflect};
 use crate::context::ContextCore;
+use crate::device::Quirk;
 use crate::error::{Error, ErrorKind, Result, ResultExt};
 use crate::sys::{self, Owned, cl_context, cl_program};
 use crate::types::{Element, as_bytes};
@@ -133,12 +134,11 @@ fn built_in(core: &Arc<ContextCore>, names: &[&str]) -> Result<Program> {
         let count = devices.len() as u32;
         sys::clCreateProgramWithBuiltInKernels(core.raw(), count, devices.as_ptr(), list.as_ptr())
     }?;
-    // The specification needs no build here, but PoCL does.
-    let raw = match driver::vendor(core) {
-        "pocl" => build(core, raw, "", "the built-in kernels").map_err(|error| {
+    let raw = match core.has_quirk(Quirk::BuildsBuiltInKernels) {
+        true => build(core, raw, "", "the built-in kernels").map_err(|error| {
             error.with_details("PoCL lists these kernels, but its package may lack their code")
         })?,
-        _ => raw,
+        false => raw,
     };
     // PoCL 7 does not tell the names of such a program's kernels.
     let kernels = driver::describe_kernels(&raw, names.iter().copied())?;

@@ -9,6 +9,7 @@ use super::driver::{self, Attempt, Raw};
 use super::source::Unit;
 use super::{Origin, Program, log, options, reflect};
 use crate::context::ContextCore;
+use crate::device::Quirk;
 use crate::error::{Error, Result, ResultExt};
 use crate::sys::{self, Failure, Owned};
 use crate::{Context, Version};
@@ -165,10 +166,9 @@ fn link(
     label: &str,
 ) -> Result<(Raw, Vec<String>)> {
     driver::require(core, Version::V1_2, "linking")?;
-    // PoCL keeps signatures only if the linker is told to, and Intel's linker refuses the option.
-    let options = match driver::vendor(core) {
-        "pocl" => driver::with_signatures(core, options),
-        _ => options.into(),
+    let options = match core.has_quirk(Quirk::LinkerDropsSignatures) {
+        true => driver::with_signatures(core, options),
+        false => options.into(),
     };
     let text = driver::c_string(&options)?;
     let inputs: Vec<_> = inputs.iter().map(|input| input.raw()).collect();

@@ -13,6 +13,7 @@ use super::signature::{
 };
 use super::source::{Unit, is_identifier};
 use crate::context::ContextCore;
+use crate::device::Quirk;
 use crate::error::{ErrorKind, Result};
 use crate::sys;
 use crate::types::Scalar;
@@ -40,7 +41,7 @@ pub(super) fn read_kernels(
     let words = || units.iter().flat_map(|unit| unit.words());
     let written: LazyCell<HashSet<&[u8]>, _> = LazyCell::new(|| words().collect());
     let restore = |text: &mut String| {
-        if text.contains(RENAME_PREFIX) && driver::vendor(core) == "pocl" {
+        if text.contains(RENAME_PREFIX) && core.has_quirk(Quirk::RenamesIdentifiers) {
             *text = restore_names(text, &written);
         }
     };

@@ -7,6 +7,7 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use super::Queue;
+use crate::device::Quirk;
 
 /// Counts the launches that were made behind a gate and have not ended. Until they have, the
 /// driver's thread may be behind with later launches too.
@@ -19,7 +20,7 @@ impl Queue {
     pub(crate) fn may_hold_back(&self) -> bool {
         let timeline = self.timeline();
         (timeline.is_in_doubt() || Arc::strong_count(&timeline.held_launches.0) > 1)
-            && self.device().vendor_key() == "nvidia"
+            && self.device().has_quirk(Quirk::ForgetsKernelsOfHeldLaunches)
     }
 
     /// Drops `kernel` once the commands so far have ended, and never if that cannot be known.

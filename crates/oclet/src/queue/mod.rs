@@ -1,6 +1,7 @@
 //! Queues and events: ordering, failure and profiling.
 
 mod backlog;
+mod command;
 mod command_type;
 mod device_queue;
 mod event;
@@ -21,6 +22,7 @@ mod watch;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use command::{Command, CommandKind, Slot, enqueue};
 pub use command_type::CommandType;
 pub use device_queue::DeviceQueue;
 pub use event::{Event, EventStatus, Timing};
@@ -29,12 +31,13 @@ pub(crate) use linger::{Lingering, drop_after};
 pub use profile::{Profile, ProfileEntry};
 use recorder::Recorder;
 pub(crate) use stamps::{Stamps, Usage};
-pub(crate) use timeline::{Command, CommandKind, Slot, Timeline, enqueue};
+pub(crate) use timeline::Timeline;
 use trace::Track;
 pub use user_event::UserEvent;
 pub(crate) use watch::watch;
 
 use crate::context::ContextCore;
+use crate::device::Quirk;
 use crate::info::{queries, queryable};
 use crate::{
     Context, Device, DeviceClass, Error, ErrorKind, QueueProperties, Result, ResultExt, sys,
@@ -145,7 +148,7 @@ impl QueueBuilder {
             return Err(Error::invalid(format!("{device} is not one of the context's devices")));
         }
         let mut properties = 0;
-        if self.out_of_order && !device.is_intel_cpu_driver() {
+        if self.out_of_order && !device.has_quirk(Quirk::CrashesOnFailureOutOfOrder) {
             properties = sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
             if device.queue_properties()?.bits() & properties == 0 {
                 let message = format!("{device} has no out-of-order queues; use several queues");

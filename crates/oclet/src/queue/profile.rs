@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::timeline::CommandKind;
+use super::command::CommandKind;
 use super::trace::Span;
 
 pub(super) const FAKE_CLOCK: &str = "this driver has no real clock, so its times mean nothing";

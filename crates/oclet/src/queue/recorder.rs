@@ -5,9 +5,10 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::command::{Command, CommandKind};
 use super::profile::{Profile, ProfileEntry};
 use super::signal::Signal;
-use super::timeline::{Command, CommandKind, Timeline};
+use super::timeline::Timeline;
 use super::trace::{Span, Track};
 use crate::sync::lock;
 use crate::{Result, sys};

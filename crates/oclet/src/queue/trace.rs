@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::command::CommandKind;
 use super::profile::FAKE_CLOCK;
-use super::timeline::CommandKind;
 use crate::sync::lock;
 use crate::{Device, Error, Result};
 

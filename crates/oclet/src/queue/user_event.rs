@@ -3,6 +3,7 @@
 use super::event::Event;
 use super::health::between_enqueues;
 use super::signal::Signal;
+use crate::device::Quirk;
 use crate::{Context, Result, Status, sys};
 
 /// An event that ends when you say so. Queues hold their work back for it with
@@ -38,8 +39,8 @@ impl UserEvent {
     pub fn new(context: &Context) -> Result<Self> {
         // SAFETY: the context is live.
         let create = || unsafe { sys::clCreateUserEvent(context.as_raw()) };
-        let is_pocl = context.devices()[0].vendor_key() == "pocl";
-        let anchor = is_pocl.then(create).transpose()?.map(Signal::new);
+        let needs_anchor = context.core().has_quirk(Quirk::StartsCommandsWhileCancelling);
+        let anchor = needs_anchor.then(create).transpose()?.map(Signal::new);
         let signal = Signal::anchored(create()?, anchor.clone());
         let event = Event::from_outside(signal, context.core().clone());
         Ok(Self { event, is_open: true, anchor })

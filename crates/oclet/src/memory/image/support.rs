@@ -4,6 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::ImageFormat;
+use crate::device::Quirk;
 use crate::{
     Access, Context, Device, Error, ErrorKind, ImageKind, Result, ResultExt, Version, sys,
 };
@@ -69,7 +70,7 @@ impl Support {
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
-            if device.is_part() && device.vendor_key() == "pocl" {
+            if device.is_part() && device.has_quirk(Quirk::CrashesOnSubDeviceImages) {
                 let message = format!(
                     "PoCL crashes on images on a sub-device, such as {device}; use buffers or the \
                      whole device"

@@ -2,6 +2,7 @@
 
 use super::markers::Pixel;
 use super::{Area, Region, RegionMut, Texture};
+use crate::device::Quirk;
 use crate::memory::near::Near;
 use crate::memory::transfer::{Direction, reserve, transfer};
 use crate::memory::{Span, staging};
@@ -140,11 +141,10 @@ impl Queue {
             )));
         };
         let Some(command) = area.command(self, "fill_image")? else { return Ok(()) };
-        if matches!(self.device().vendor_key(), "pocl" | "mesa")
+        if self.device().has_quirk(Quirk::MisfillsBufferImages)
             && let Some(span) = area.as_span()
         {
-            // PoCL 3 crashes on filling an image in a buffer, and Rusticl fills the wrong bytes. So
-            // let them encode the colour elsewhere.
+            // Let the driver encode the colour elsewhere.
             let pixel = Texture::new(self, ImageKind::Image1d, [1; 3], format, None)?;
             self.fill_area(Area::whole(&pixel), color)?;
             self.exchange(
@@ -215,7 +215,9 @@ impl Queue {
             Some(pixels) => return self.copy_span(pixels, span),
             None => {}
         }
-        if area.texture.kind == ImageKind::Image1dArray && self.device().vendor_key() == "nvidia" {
+        if area.texture.kind == ImageKind::Image1dArray
+            && self.device().has_quirk(Quirk::CopiesOneLayerOfRowArrays)
+        {
             return self.exchange_through_host(way, area, span);
         }
         let usages = [area.texture.usage(to_image), buffer.usage(!to_image)];
