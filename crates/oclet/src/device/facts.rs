@@ -1,9 +1,10 @@
 //! What is read once about a device, so that hot paths need no query.
 
 use std::fmt;
+use std::sync::LazyLock;
 
-use super::DeviceType;
-use super::quirks::{Driver, Quirks};
+use super::quirks::{Driver, Quirk, Quirks};
+use super::{DeviceType, rocm};
 use crate::Platform;
 use crate::info::{self, Decode, Handle, Version};
 use crate::sys;
@@ -79,6 +80,8 @@ pub(crate) struct Limits {
     pub base_address_alignment: usize,
     pub address_bits: u32,
     pub compute_units: u32,
+    /// How many of those make up the piece of hardware that runs a work-group.
+    pub units_per_group: u32,
     pub shares_host_memory: bool,
     pub has_images: bool,
 }
@@ -116,6 +119,13 @@ impl Facts {
             class,
             extensions: &extensions,
         });
+        if quirks.contains(Quirk::OmitsPciDomain) {
+            LazyLock::force(&rocm::MACHINE);
+        }
+        let units_per_group = match quirks.contains(Quirk::CountsExecutionUnits) {
+            true => ask(device, sys::CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL, 8),
+            false => 1,
+        };
         let limits = Limits {
             max_work_group_size: ask(device, sys::CL_DEVICE_MAX_WORK_GROUP_SIZE, 1),
             max_work_item_sizes: [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&n| n.max(1))),
@@ -126,6 +136,7 @@ impl Facts {
             base_address_alignment: align_bits.div_ceil(8),
             address_bits: ask(device, sys::CL_DEVICE_ADDRESS_BITS, 32),
             compute_units: ask(device, sys::CL_DEVICE_MAX_COMPUTE_UNITS, 1),
+            units_per_group,
             has_images: ask(device, sys::CL_DEVICE_IMAGE_SUPPORT, false),
             shares_host_memory,
         };

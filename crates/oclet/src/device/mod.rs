@@ -6,6 +6,8 @@ mod identity;
 mod partition;
 mod queries;
 mod quirks;
+mod rocm;
+mod speed;
 mod timer;
 
 use std::ffi::{CStr, c_char, c_void};

@@ -104,6 +104,10 @@ quirks! { driver =>
     /// then goes on with the next. Read in `commandqueue.cpp`.
     RunsCommandsBehindFailure: driver.is("amd");
 
+    /// A failed event ends the commands behind it at once, and the queue forgets the work before
+    /// them. `clFinish` then returns while that may still run. Read in `isQueueBlocked`.
+    ForgetsWorkBeforeFailure: driver.is_gpu_of("intel");
+
     /// When an event fails, the events behind it that nobody holds are freed and then used again.
     /// Seen on PoCL 3.1.
     FreesEventsBehindFailure: driver.is("pocl");

@@ -15,6 +15,7 @@ const MOST_WARNINGS: usize = 1000;
 /// Any buffer of the context keeps it alive, so nothing in it may hold a buffer or a queue.
 pub(super) struct Hardware {
     path: Mutex<Path>,
+    /// The pieces of hardware that each run whole work-groups, such as NVIDIA's multiprocessors.
     pub compute_units: usize,
     pub largest_group: usize,
     pub local_bytes: usize,
@@ -28,9 +29,10 @@ impl Hardware {
         let device = queue.device();
         queue.context().cached_code(device.clone(), || {
             let first_dimension = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
+            let units = device.max_compute_units()? / device.limits().units_per_group;
             Ok(Self {
                 path: Mutex::new(Path::choose(queue)?),
-                compute_units: device.max_compute_units()?.max(1) as usize,
+                compute_units: units.max(1) as usize,
                 largest_group: device.max_work_group_size()?.min(first_dimension).max(1),
                 local_bytes: usize::try_from(device.local_mem_size()?).unwrap_or(usize::MAX),
                 programs: RecentPrograms::default(),

@@ -55,6 +55,15 @@ impl PciAddress {
         Self([domain, bus, device, function])
     }
 
+    /// Whether it is what drivers make up when they know of no address.
+    pub(crate) fn is_zero(self) -> bool {
+        self.0 == [0; 4]
+    }
+
+    pub(crate) const fn in_domain(self, domain: u32) -> Self {
+        Self::new(domain, self.bus(), self.device(), self.function())
+    }
+
     /// The domain, also called the segment.
     pub const fn domain(self) -> u32 {
         self.0[0]

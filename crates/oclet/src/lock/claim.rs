@@ -44,9 +44,12 @@ impl Claim {
         }
         let mut claim = Self::new(folder, names, fastrand::u32(..i32::MAX as u32));
         // Everyone goes in this order, so of two who start together one wins.
-        let identity = names.identity.iter().map(|name| (name, false));
-        for (name, is_oclutils) in identity.chain(names.oclutils.iter().map(|name| (name, true))) {
-            let locked = match claim.add(name, is_oclutils && names.shares_oclutils) {
+        let own = || names.identity.iter().chain(&names.shared);
+        let oclutils = names.oclutils.iter().map(|name| (name, true));
+        for (name, is_oclutils) in own().map(|name| (name, false)).chain(oclutils) {
+            let shares =
+                if is_oclutils { names.shares_oclutils } else { !names.identity.contains(name) };
+            let locked = match claim.add(name, shares) {
                 // Another user's `flock(1)` under a strict umask leaves such a file. It must not
                 // bar the device for good, so all we can do is stay out while it is locked.
                 Err(error) if is_oclutils && is_closed_to_us(folder, name, &error) => {
@@ -60,7 +63,7 @@ impl Claim {
                 Err(cause) => return Err(folder.error(name, cause)),
             }
         }
-        for file in &claim.files[..names.identity.len()] {
+        for (_, file) in own().zip(&claim.files).filter(|(name, _)| names.carries_token(name)) {
             system::mark(file, claim.token);
         }
         Ok(claim.list())
@@ -140,14 +143,19 @@ impl Drop for Claim {
 /// The token under which an ancestor holds the device for us, if one still does.
 ///
 /// The variable alone proves nothing, as it outlives the lease in whatever the command left running.
+/// The ancestor may see other cards than we do, or be of oclet 0.1, and so hold only some of our files.
 pub(super) fn lent_token(folder: &Folder, names: &Names) -> Option<Token> {
     let tokens = std::env::var(LENT).ok()?;
-    let name = &names.identity[0];
-    let file = folder.peek(name).ok()??;
-    let mut tokens = tokens.split(',').filter_map(|token| token.parse().ok());
-    tokens.find(|&token| {
-        system::is_marked(&file, Some(token))
-            && (system::MARK_HAS_TOKEN || Receipt::is_valid(folder, name, token))
+    names.identity.iter().chain(&names.former).find_map(|name| {
+        let file = folder.peek(name).ok()??;
+        let mut tokens = tokens.split(',').filter_map(|token| token.parse().ok());
+        let token = tokens.find(|&token| {
+            system::is_marked(&file, Some(token))
+                && (system::MARK_HAS_TOKEN || Receipt::is_valid(folder, name, token))
+        })?;
+        // If it shares the file, it may have another of the devices that the file stands for.
+        // Trying turns nobody away, since the ancestor holds the file in one way or the other.
+        file.try_lock_shared().is_err().then_some(token)
     })
 }
 

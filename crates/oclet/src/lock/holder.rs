@@ -31,10 +31,12 @@ impl Holder {
 
     #[track_caller]
     pub(super) fn find(folder: &Folder, names: &Names) -> Result<Option<Self>> {
-        for name in names.identity.iter().chain(&names.oclutils) {
+        for name in names.identity.iter().chain(&names.shared).chain(&names.oclutils) {
+            // The mark on a shared file may be that of a lease on another device.
+            let heeds_marks = !(system::MARK_HAS_TOKEN && names.shared.contains(name));
             let marked = match folder.peek(name) {
                 Ok(None) => continue,
-                Ok(Some(file)) => system::is_marked(&file, None),
+                Ok(Some(file)) => heeds_marks && system::is_marked(&file, None),
                 Err(error) if is_closed_to_us(folder, name, &error) => false,
                 Err(cause) => return Err(folder.error(name, cause)),
             };

@@ -3,12 +3,16 @@
 //! The C++ library oclutils names a file after the indices of the platform and the device. Those
 //! shift with `CUDA_VISIBLE_DEVICES` and the like, so a device also has files named after what it
 //! is. All of these names are a protocol between programs of any age: never change one.
+//!
+//! A name may stand for more than one device, as a card's address does for its tiles. A job that
+//! knows which of them it has takes that file shared, and a file of the device's own exclusively.
+//! A job that does not know takes it exclusively, and so has them all.
 
 use std::collections::BTreeSet;
 
 use crate::device::Quirk;
 use crate::info::{Decode, Query, Queryable};
-use crate::{Device, DeviceType, Result, sys};
+use crate::{Device, DeviceType, PciAddress, Result, Uuid, sys};
 
 /// The longest name that file systems take. oclutils cannot lock a longer one either.
 const MAX_FILE_NAME: usize = 255;
@@ -16,9 +20,19 @@ const MAX_FILE_NAME: usize = 255;
 /// How much of a platform's or a device's name goes into the name of an identity file.
 const MAX_LABEL: usize = 100;
 
+const BY_ADDRESS: &str = "oclet_pci_";
+const BY_NAME: &str = "oclet_name_";
+
+/// How many cards of one name a machine is taken to have, unless it is known to have more.
+const NAMESAKES: usize = 8;
+
 pub(super) struct Names {
     /// Named after the hardware, or failing that after the driver's words for it. Never empty.
     pub identity: Vec<String>,
+    /// Files that stand for this device and for others, or may. They are locked shared.
+    pub shared: Vec<String>,
+    /// The identity files that oclet 0.1 would lock in this process.
+    pub former: Vec<String>,
     pub oclutils: BTreeSet<String>,
     /// Whether a shared lock on the oclutils files will do. It keeps out oclutils, which asks for
     /// an exclusive one, but not an oclet job to which the same indices mean another card.
@@ -30,17 +44,19 @@ impl Names {
     #[track_caller]
     pub(super) fn of(device: &Device) -> Result<Self> {
         let all = Device::all()?;
-        let device = all.iter().find(|root| root.id() == device.id()).unwrap_or(device);
-        let own = identity(device, &all);
+        let device = whole(device, &all);
+        let (own, shared) = identity(device, &all);
         // Another platform may offer the same hardware, which oclutils then knows by more names.
         let aliases = all.iter().filter(|other| {
             *other == device
-                || other.platform() != device.platform() && overlap(&own, &identity(other, &all))
+                || other.platform() != device.platform() && overlap(&own, &identity(other, &all).0)
         });
         Ok(Self {
             oclutils: aliases.flat_map(|alias| oclutils_names(alias, &all)).collect(),
             shares_oclutils: device.real_uuid().is_some() || device.real_pci_address().is_some(),
+            former: former_identity(device, &all),
             identity: own,
+            shared,
         })
     }
 
@@ -48,6 +64,39 @@ impl Names {
     pub(super) fn overlaps(&self, other: &Self) -> bool {
         overlap(&self.identity, &other.identity)
     }
+
+    /// Whether a lease leaves its token on this file. A command that it is lent to may be of oclet
+    /// 0.1, which looks in one file: a former one, or that of the address if it sees only this card.
+    pub(super) fn carries_token(&self, name: &String) -> bool {
+        self.identity.contains(name) || self.former.contains(name) || name.starts_with(BY_ADDRESS)
+    }
+}
+
+impl Device {
+    /// Why [locks](crate::Selector::lock) cannot tell this device from others, if they cannot.
+    pub fn lock_note(&self) -> Option<String> {
+        let all = Device::all().ok()?;
+        let device = whole(self, &all);
+        let (own, _) = identity(device, &all);
+        let is_lost = device.location().is_some_and(|it| it.address.is_none() && it.domains > 1);
+        if is_lost || others(device, &all).any(|other| overlap(&own, &identity(other, &all).0)) {
+            return Some(format!(
+                "{device} cannot be told from the other devices for which its driver gives the \
+                 same PCI address, so a lock on one of them locks them all"
+            ));
+        }
+        let has_namesakes = others(device, &all).any(|other| label(other) == label(device));
+        (device.class().is_gpu() && has_namesakes && own[0].starts_with(BY_NAME)).then(|| {
+            format!(
+                "{device} has no UUID and no PCI address, so locks know it only by its place among \
+                 the devices of that name"
+            )
+        })
+    }
+}
+
+fn whole<'a>(device: &'a Device, all: &'a [Device]) -> &'a Device {
+    all.iter().find(|root| root.id() == device.id()).unwrap_or(device)
 }
 
 fn overlap(left: &[String], right: &[String]) -> bool {
@@ -58,25 +107,93 @@ fn siblings<'a>(device: &Device, all: &'a [Device]) -> impl Iterator<Item = &'a 
     all.iter().filter(move |other| other.platform() == device.platform())
 }
 
-/// Both UUID and address count, because two drivers for one card agree only on the address.
-fn identity(device: &Device, all: &[Device]) -> Vec<String> {
-    let others = || siblings(device, all).filter(|other| *other != device);
-    // A value that several devices of one driver report tells none of them apart. The tiles of a
-    // card share its address, and so do its MIG instances, of which a process sees just one.
-    let uuid = device.real_uuid().filter(|&own| others().all(|it| it.real_uuid() != Some(own)));
-    let address = device.real_pci_address().filter(|&own| {
-        !device.has_quirk(Quirk::SharesAddressWithHiddenParts)
-            && others().all(|it| it.real_pci_address() != Some(own))
-    });
-    let mut keys = Vec::new();
-    keys.extend(address.map(|address| format!("pci_{}", flatten(address.to_string().as_bytes()))));
-    keys.extend(uuid.map(|uuid| format!("uuid_{uuid}")));
-    if keys.is_empty() {
-        let own = label(device);
-        let earlier = others().filter(|other| other.id() < device.id() && label(other) == own);
-        keys.push(format!("name_{own}_{}", earlier.count()));
+fn others<'a>(device: &Device, all: &'a [Device]) -> impl Iterator<Item = &'a Device> {
+    siblings(device, all).filter(move |other| *other != device)
+}
+
+/// The device's [identity](Names::identity) files, and its [shared](Names::shared) ones.
+fn identity(device: &Device, all: &[Device]) -> (Vec<String>, Vec<String>) {
+    let former = former_identity(device, all);
+    let location = device.location();
+    let reported = device.reported_pci_address().ok();
+    let Some(reported) = reported.filter(|address| !address.is_zero() || location.is_some()) else {
+        return (former, vec![]);
+    };
+    let is_repeated = is_repeated(reported, device, all);
+    if let Some(uuid) = own_uuid(device, all) {
+        let is_tile = device.has_quirk(Quirk::NumbersTilesInUuid)
+            && (is_repeated || uuid.to_bytes()[15] != 0);
+        return match is_tile {
+            true => (vec![by_uuid(uuid)], vec![by_address(reported)]),
+            false => (former, vec![]),
+        };
     }
-    keys.iter().map(|key| format!("oclet_{key}.lck")).collect()
+
+    // To oclet 0.1 a card whose address tells nothing is the nth of its name among those that the
+    // job sees. That may be any card, whatever n is.
+    let is_unique = location.as_ref().is_none_or(|it| it.is_unique);
+    let mut shared = Vec::new();
+    if is_repeated || reported.is_zero() || !is_unique {
+        let most = location.as_ref().map_or(0, |it| it.most_devices).max(NAMESAKES);
+        let places = 0..most.max(siblings(device, all).count());
+        shared.extend(places.map(|place| by_name(device, place)));
+    }
+    let (address, domains) = location.map_or((None, 0), |it| (it.address, it.domains));
+    let own = match address {
+        // The reported address stands for all such cards. A job that cannot tell them apart takes
+        // it exclusively, so the card in domain 0, whose address it is, needs another name.
+        Some(address) if domains > 1 => {
+            shared.push(by_address(reported));
+            vec![if address == reported { by_card(address) } else { by_address(address) }]
+        }
+        Some(address) if address != reported => vec![by_address(reported), by_address(address)],
+        _ => vec![by_address(reported)],
+    };
+    (own, shared)
+}
+
+/// The identity files of oclet 0.1, which are still those of any device that they fully identify.
+///
+/// Both UUID and address count, because two drivers for one card agree only on the address.
+fn former_identity(device: &Device, all: &[Device]) -> Vec<String> {
+    // A value that several devices of one driver report tells none of them apart.
+    let address = device.reported_pci_address().ok().filter(|&own| {
+        !own.is_zero()
+            && !device.has_quirk(Quirk::SharesAddressWithHiddenParts)
+            && !is_repeated(own, device, all)
+    });
+    let mut names = Vec::from_iter(address.map(by_address));
+    names.extend(own_uuid(device, all).map(by_uuid));
+    if names.is_empty() {
+        let is_earlier =
+            |other: &&Device| other.id() < device.id() && label(other) == label(device);
+        names.push(by_name(device, others(device, all).filter(is_earlier).count()));
+    }
+    names
+}
+
+fn own_uuid(device: &Device, all: &[Device]) -> Option<Uuid> {
+    device.real_uuid().filter(|&own| others(device, all).all(|it| it.real_uuid() != Some(own)))
+}
+
+fn is_repeated(address: PciAddress, device: &Device, all: &[Device]) -> bool {
+    others(device, all).any(|other| other.reported_pci_address().ok() == Some(address))
+}
+
+fn by_address(address: PciAddress) -> String {
+    format!("{BY_ADDRESS}{}.lck", flatten(address.to_string().as_bytes()))
+}
+
+fn by_card(address: PciAddress) -> String {
+    format!("oclet_card_{}.lck", flatten(address.to_string().as_bytes()))
+}
+
+fn by_uuid(uuid: Uuid) -> String {
+    format!("oclet_uuid_{uuid}.lck")
+}
+
+fn by_name(device: &Device, place: usize) -> String {
+    format!("{BY_NAME}{}_{place}.lck", label(device))
 }
 
 fn label(device: &Device) -> String {

@@ -75,7 +75,7 @@ impl Selector {
 
     /// The matching devices, best first.
     ///
-    /// They are ranked by [class](crate::DeviceClass), then by compute units times clock, then by
+    /// They are ranked by [class](crate::DeviceClass), then by an estimate of their speed, then by
     /// memory, then by id. No match is an [`ErrorKind::NoDevice`] that lists what is present.
     #[track_caller]
     pub fn devices(&self) -> Result<Vec<Device>> {
@@ -124,9 +124,7 @@ impl Selector {
 
 /// Sorts the best device first.
 fn merit(device: &Device) -> impl Ord + use<> {
-    // Some drivers report a clock of 0. Their compute units must still count.
-    let clock = device.max_clock_frequency().unwrap_or(0).max(1);
-    let speed = u64::from(device.limits().compute_units) * u64::from(clock);
+    let speed = device.estimated_speed();
     let unavailable = !device.available().unwrap_or(true);
     (unavailable, device.class(), Reverse((speed, device.limits().global_mem_size)), device.id())
 }
