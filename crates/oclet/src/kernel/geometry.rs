@@ -15,6 +15,8 @@ pub(super) struct GroupLimits {
     advised: usize,
     /// The largest that is worth asking the driver for.
     allowed: usize,
+    /// The largest that the device takes.
+    device_limit: usize,
     /// From `reqd_work_group_size`.
     required: Option<[usize; 3]>,
     /// The local memory of the kernel's own variables, in bytes.
@@ -24,8 +26,11 @@ pub(super) struct GroupLimits {
 impl GroupLimits {
     /// No argument may have been set yet, because local ones count towards the kernel's memory.
     pub(super) fn read(kernel: &Owned<kind::Kernel>, device: &Device) -> Result<Self> {
-        let device_limit = device.limits().max_work_group_size;
+        let mut device_limit = device.limits().max_work_group_size;
         let advised: usize = ask(kernel.raw(), device, sys::CL_KERNEL_WORK_GROUP_SIZE)?;
+        if device.has_quirk(Quirk::UnderstatesDeviceGroupSize) {
+            device_limit = device_limit.max(advised);
+        }
         let advised = advised.clamp(1, device_limit);
         let required: [usize; 3] =
             ask(kernel.raw(), device, sys::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
@@ -33,6 +38,7 @@ impl GroupLimits {
         Ok(Self {
             advised,
             allowed: if is_understated { device_limit } else { advised },
+            device_limit,
             required: Some(required).filter(|sizes| !sizes.contains(&0)),
             own_local_bytes: ask(kernel.raw(), device, sys::CL_KERNEL_LOCAL_MEM_SIZE)?,
         })
@@ -90,8 +96,8 @@ impl GroupLimits {
         let too_wide = (0..3).find(|&axis| local.values[axis] > limits.max_work_item_sizes[axis]);
         let problem = if items == 0 {
             "has no work-items".into()
-        } else if items > limits.max_work_group_size {
-            let limit = limits.max_work_group_size;
+        } else if items > self.device_limit {
+            let limit = self.device_limit;
             format!("has {items} work-items, but a work-group on {device} holds at most {limit}")
         } else if let Some(axis) = too_wide {
             let limit = limits.max_work_item_sizes[axis];

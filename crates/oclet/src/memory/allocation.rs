@@ -128,9 +128,15 @@ pub(crate) struct Span<'a> {
     pub bytes: usize,
     /// Whether this is all of its buffer. The allocation itself may be a little larger.
     pub is_whole: bool,
+    /// Whether the rest of its buffer may be written, or mapped, while this is borrowed.
+    pub is_split: bool,
 }
 
 impl<'a> Span<'a> {
+    pub(crate) fn whole(allocation: Option<&'a Allocation>, bytes: usize) -> Self {
+        Self { allocation, offset: 0, bytes, is_whole: true, is_split: false }
+    }
+
     pub(crate) fn part(self, offset: usize, bytes: usize) -> Self {
         assert!(offset <= self.bytes && bytes <= self.bytes - offset);
         let is_whole = self.is_whole && bytes == self.bytes;

@@ -54,7 +54,7 @@ impl<T: Element> Buffer<T> {
     #[inline]
     fn span(&self) -> Span<'_> {
         let allocation = self.block.as_ref().and_then(Block::allocation);
-        Span { allocation, offset: 0, bytes: self.bytes, is_whole: true }
+        Span::whole(allocation, self.bytes)
     }
 }
 

@@ -7,6 +7,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use super::host_copy::HostCopy;
 use super::{Allocation, AsView, AsViewMut, Span};
 use crate::queue::{Command, Slot, Timeline, enqueue};
 use crate::sys::{self, Failure};
@@ -109,10 +110,16 @@ impl Mapping {
     }
 }
 
+/// Where the elements of a slice are.
+enum Backing {
+    Mapping(Mapping),
+    Copy(HostCopy),
+}
+
 /// A device array as a slice to read. Made by [`Queue::map`], and unmapped on drop.
 pub struct Mapped<'a, T> {
     /// Empty arrays have none.
-    mapping: Option<(Mapping, &'a Allocation)>,
+    backing: Option<(Backing, &'a Allocation)>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -133,12 +140,16 @@ pub struct MappedMut<'a, T>(Mapped<'a, T>);
 impl Queue {
     /// Waits for the commands that write `array`, and shows it as a slice. Where the host and the
     /// device share memory, nothing is copied.
+    ///
+    /// A part of a buffer that comes from `split_at_mut` is always copied, because OpenCL forbids
+    /// work on the other part while this one is mapped. To avoid that, split the slice instead.
     #[track_caller]
     pub fn map<'a, T: Element>(&self, array: &'a impl AsView<T>) -> Result<Mapped<'a, T>> {
         Mapped::new(self, array.as_view().span, false).at_caller()
     }
 
-    /// Waits for the commands that use `array`, and shows it as a mutable slice.
+    /// Waits for the commands that use `array`, and shows it as a mutable slice. It is copied when
+    /// it would be for [`map`](Self::map).
     #[track_caller]
     pub fn map_mut<'a, T: Element>(
         &self,
@@ -150,12 +161,19 @@ impl Queue {
 
 impl<'a, T: Element> Mapped<'a, T> {
     fn new(queue: &Queue, span: Span<'a>, writes: bool) -> Result<Self> {
-        let map = |allocation| {
-            Mapping::new::<T>(queue.timeline(), allocation, span.offset, span.bytes, writes)
-                .map(|mapping| (mapping, allocation))
+        let Span { offset, bytes, is_split, is_whole, .. } = span;
+        let back = |allocation: &'a Allocation| {
+            // Shared virtual memory is mapped range by range, and must keep its addresses.
+            let backing = if is_split && !is_whole && allocation.svm_address.is_none() {
+                HostCopy::new::<T>(queue, span, writes).map(Backing::Copy)
+            } else {
+                Mapping::new::<T>(queue.timeline(), allocation, offset, bytes, writes)
+                    .map(Backing::Mapping)
+            };
+            backing.map(|backing| (backing, allocation))
         };
-        let mapping = span.on(queue)?.map(map).transpose()?;
-        Ok(Self { mapping, len: span.bytes / size_of::<T>(), element: PhantomData })
+        let backing = span.on(queue)?.map(back).transpose()?;
+        Ok(Self { backing, len: bytes / size_of::<T>(), element: PhantomData })
     }
 
     /// Unmaps and reports the outcome, which dropping cannot.
@@ -167,11 +185,19 @@ impl<'a, T: Element> Mapped<'a, T> {
 
 impl<T> Mapped<'_, T> {
     fn start(&self) -> *mut T {
-        self.mapping.as_ref().map_or(std::ptr::dangling_mut(), |(mapping, _)| mapping.start())
+        match &self.backing {
+            Some((Backing::Mapping(mapping), _)) => mapping.start(),
+            Some((Backing::Copy(copy), _)) => copy.start(),
+            None => std::ptr::dangling_mut(),
+        }
     }
 
     fn end(&mut self) -> Result<()> {
-        self.mapping.take().map_or(Ok(()), |(mapping, allocation)| mapping.end(allocation))
+        match self.backing.take() {
+            Some((Backing::Mapping(mapping), allocation)) => mapping.end(allocation),
+            Some((Backing::Copy(copy), allocation)) => copy.end(allocation),
+            None => Ok(()),
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 mod allocation;
 mod buffer;
 mod copy;
+mod host_copy;
 mod image;
 mod map;
 mod migrate;

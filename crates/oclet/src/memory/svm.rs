@@ -199,7 +199,7 @@ impl<T: Element> Svm<T> {
     fn span(&self) -> Span<'_> {
         let allocation = self.allocation();
         let bytes = allocation.map_or(0, |allocation| allocation.capacity);
-        Span { allocation, offset: 0, bytes, is_whole: true }
+        Span::whole(allocation, bytes)
     }
 }
 

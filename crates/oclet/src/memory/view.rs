@@ -237,7 +237,8 @@ impl<'a, T: Element> ViewMut<'a, T> {
     /// Like [`split_at_mut`](Self::split_at_mut), for as long as this view could have lived.
     #[track_caller]
     pub fn into_split_at(self, middle: usize) -> Result<(Self, Self)> {
-        Ok((Self::new(self.span).into_slice(..middle)?, self.into_slice(middle..)?))
+        let span = Span { is_split: true, ..self.span };
+        Ok((Self::new(span).into_slice(..middle)?, Self::new(span).into_slice(middle..)?))
     }
 
     /// The same bytes as elements of another type, such as `f32` as `Float4`.

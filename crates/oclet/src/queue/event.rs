@@ -5,13 +5,14 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::clock::Clock;
 use super::future::Completion;
 use super::signal::Signal;
 use super::timeline::Timeline;
 use super::watch::watch;
 use super::{CommandType, HOW_TO_PROFILE, Recorder};
 use crate::context::ContextCore;
-use crate::info::{self, Version, queries, queryable};
+use crate::info::{Version, queries, queryable};
 use crate::{Context, Error, ErrorKind, Result, ResultExt, Status, sys};
 
 /// The end of a command. Wait for it, `.await` it, or ask how long the command took.
@@ -145,13 +146,16 @@ impl Event {
             return Err(Error::invalid(HOW_TO_PROFILE));
         }
         self.wait()?;
-        let ended = self.signal.time(sys::CL_PROFILING_COMMAND_END)?;
+        let device = self.command().map_or(&self.core().devices()[0], |(queue, _)| queue.device());
+        let clock = Clock::of(self.core(), device);
+        let ended = clock.time(&self.signal, sys::CL_PROFILING_COMMAND_END)?;
         let has_children = self.core().version() >= Version::V2_0;
-        let completed = has_children.then(|| self.signal.time(sys::CL_PROFILING_COMMAND_COMPLETE));
+        let completed =
+            has_children.then(|| clock.time(&self.signal, sys::CL_PROFILING_COMMAND_COMPLETE));
         Ok(Timing {
-            queued: self.signal.time(sys::CL_PROFILING_COMMAND_QUEUED)?,
-            submitted: self.signal.time(sys::CL_PROFILING_COMMAND_SUBMIT)?,
-            started: self.signal.time(sys::CL_PROFILING_COMMAND_START)?,
+            queued: clock.time(&self.signal, sys::CL_PROFILING_COMMAND_QUEUED)?,
+            submitted: clock.time(&self.signal, sys::CL_PROFILING_COMMAND_SUBMIT)?,
+            started: clock.time(&self.signal, sys::CL_PROFILING_COMMAND_START)?,
             ended,
             // Drivers without device-side queues refuse this one, or answer 0.
             completed: completed.and_then(Result::ok).map_or(ended, |time| time.max(ended)),
@@ -205,17 +209,6 @@ impl Event {
         if let Some((timeline, _)) = self.command() {
             let _ = timeline.flush();
         }
-    }
-}
-
-impl Signal {
-    #[track_caller]
-    pub(super) fn time(&self, stage: sys::cl_profiling_info) -> Result<Duration> {
-        // SAFETY: the event is live, and `get` passes a buffer of the size that it states.
-        let nanoseconds = info::get(|size, value, size_ret| unsafe {
-            sys::clGetEventProfilingInfo(self.raw(), stage, size, value, size_ret)
-        })?;
-        Ok(Duration::from_nanos(nanoseconds))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Queues and events: ordering, failure and profiling.
 
 mod backlog;
+mod clock;
 mod command;
 mod command_type;
 mod device_queue;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::clock::Clock;
 use super::command::{Command, CommandKind};
 use super::profile::{Profile, ProfileEntry};
 use super::signal::Signal;
@@ -47,6 +48,7 @@ pub(crate) struct Recorder {
     /// Whether the user asked for profiling. If not, the queue is only being traced.
     is_profiling: bool,
     track: Option<Track>,
+    clock: Clock,
     log: Mutex<Log>,
 }
 
@@ -73,8 +75,13 @@ impl Recorder {
         (is_profiling || track.is_some()).then(|| Self {
             is_profiling,
             track,
+            clock: Clock::default(),
             log: Mutex::default(),
         })
+    }
+
+    pub(super) fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
     }
 
     pub(super) fn is_profiling(&self) -> bool {
@@ -131,7 +138,7 @@ impl Recorder {
         };
         while log.pending.front().is_some_and(has_ended) {
             // A command that failed has no times.
-            if let Some(Ok(span)) = log.pending.pop_front().map(Pending::into_span) {
+            if let Some(Ok(span)) = log.pending.pop_front().map(|next| next.into_span(self.clock)) {
                 log.add(&span);
                 spans.push(span);
             }
@@ -162,16 +169,16 @@ impl Log {
 }
 
 impl Pending {
-    fn into_span(self) -> Result<Span> {
+    fn into_span(self, clock: Clock) -> Result<Span> {
         let Self { signal, name, kind, bytes, enqueued, .. } = self;
         Ok(Span {
             name,
             kind,
             bytes,
             enqueued,
-            queued: signal.time(sys::CL_PROFILING_COMMAND_QUEUED)?,
-            started: signal.time(sys::CL_PROFILING_COMMAND_START)?,
-            ended: signal.time(sys::CL_PROFILING_COMMAND_END)?,
+            queued: clock.time(&signal, sys::CL_PROFILING_COMMAND_QUEUED)?,
+            started: clock.time(&signal, sys::CL_PROFILING_COMMAND_START)?,
+            ended: clock.time(&signal, sys::CL_PROFILING_COMMAND_END)?,
         })
     }
 }

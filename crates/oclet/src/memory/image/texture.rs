@@ -109,7 +109,7 @@ impl Texture {
     /// The buffer that holds the pixels.
     pub(super) fn buffer(&self) -> Option<Span<'_>> {
         let (block, bytes) = self.backing.as_ref()?;
-        Some(Span { allocation: block.allocation(), offset: 0, bytes: *bytes, is_whole: true })
+        Some(Span::whole(block.allocation(), *bytes))
     }
 
     /// The allocation whose stamps order the commands. An image shares those of its buffer.

@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex};
 use ordering::Waits;
 
 use super::backlog::Backlog;
+use super::clock::Clock;
 use super::command::{Command, CommandKind, Slot, enqueue};
 use super::event::Event;
 use super::health::{Gate, Health, hold_gates};
@@ -64,6 +65,7 @@ impl Timeline {
         recorder: Option<Recorder>,
     ) -> Self {
         workarounds::keep_sub_device(&device);
+        let recorder = recorder.map(|recorder| recorder.with_clock(Clock::of(&core, &device)));
         let (settled, in_doubt, state, watcher, wreckage) = Default::default();
         Self {
             recorder,

@@ -44,6 +44,7 @@ impl Timeline {
     pub(in crate::queue) fn outlast(&self) {
         // SAFETY: the queue is live.
         (0..3).find(|_| unsafe { sys::clFinish(self.raw()) }.is_ok());
+        self.await_work_before_gates();
     }
 
     pub(crate) fn finish(self: &Arc<Self>) -> Result<()> {

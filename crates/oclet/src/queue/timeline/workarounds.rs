@@ -6,6 +6,7 @@ use super::Timeline;
 use crate::device::Quirk;
 use crate::queue::health::Gate;
 use crate::queue::signal::Signal;
+use crate::sync::lock;
 use crate::{Device, sys};
 
 /// No time is known to be late enough to release the sub-device of a queue, so it never is.
@@ -24,12 +25,29 @@ impl Timeline {
             return;
         }
         waits.extend(gates.iter().filter_map(|gate| gate.signal.anchor()).map(Signal::raw));
+        if self.device.has_quirk(Quirk::RunsCommandsBehindFailure) {
+            waits.extend(gates.iter().map(|gate| gate.signal.raw()));
+            waits.sort_unstable();
+            waits.dedup();
+        }
     }
 
     /// Has the gates hold on to an event behind them.
     pub(super) fn keep_event(&self, gates: &[Gate], signal: &Signal) {
         if !gates.is_empty() && self.device.has_quirk(Quirk::FreesEventsBehindFailure) {
             gates.iter().for_each(|gate| gate.signal.keep(signal));
+        }
+    }
+
+    /// Waits for the commands that came before each gate, if `clFinish` may not have.
+    pub(super) fn await_work_before_gates(&self) {
+        if self.device.has_quirk(Quirk::ForgetsWorkBeforeFailure) {
+            let markers: Vec<_> =
+                lock(&self.state).health.gates.iter().map(|gate| gate.before.clone()).collect();
+            for marker in markers {
+                // It is over, whether it has failed or not.
+                let _ = marker.wait();
+            }
         }
     }
 

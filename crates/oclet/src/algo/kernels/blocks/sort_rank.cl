@@ -33,8 +33,17 @@ typedef struct {
 INLINE uint key_slot(uint k) { return (TEAM_ID * ITEMS + k) * TEAM + MEMBER; }
 
 // Whole tiles get code of their own, in which no branch keeps accesses from overlapping.
-#define BY_WHOLENESS(function, ...) \
-    (count == TILE ? function(true, __VA_ARGS__) : function(false, __VA_ARGS__))
+// The call passes `is_whole`, which is a constant in each of its two copies.
+#define BY_WHOLENESS(call)               \
+    do {                                 \
+        if (count == TILE) {             \
+            const bool is_whole = true;  \
+            call;                        \
+        } else {                         \
+            const bool is_whole = false; \
+            call;                        \
+        }                                \
+    } while (0)
 
 // A place in the tile for each of the work-item's elements, two to a word to save registers.
 // The array starts as zeros.

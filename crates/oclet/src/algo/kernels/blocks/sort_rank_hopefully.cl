@@ -37,7 +37,7 @@ INLINE void rank_tile_hopefully(const key_t *keys, uint count, uint shift,
     if (digits_are_crowded(keys[0], shift)) {
         UNROLL for (uint k = 0; k < ITEMS; k++) stage_by_matching(keys[k], shift, space);
     } else {
-        BY_WHOLENESS(stage_hopefully, keys, count, shift, space);
+        BY_WHOLENESS(stage_hopefully(is_whole, keys, count, shift, space));
     }
 }
 

@@ -171,12 +171,12 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
 
         // Phase 5: write the keys, then their payloads.
         value_t targets[ITEMS];
-        BY_WHOLENESS(write_keys, keys_out, targets, count, shift, &space ORDER_ARGUMENTS);
+        BY_WHOLENESS(write_keys(is_whole, keys_out, targets, count, shift, &space ORDER_ARGUMENTS));
 #if STAGE_PAYLOAD
         payload_t payloads[ITEMS];
-        BY_WHOLENESS(load_payloads, payloads, payloads_in + start, count);
+        BY_WHOLENESS(load_payloads(is_whole, payloads, payloads_in + start, count));
         stage_payloads(payloads, places, &space);
-        BY_WHOLENESS(write_payloads, payloads_out, targets, count, &space);
+        BY_WHOLENESS(write_payloads(is_whole, payloads_out, targets, count, &space));
 #elif defined(PAYLOAD_WORD)
         move_payloads(payloads_in + start, payloads_out, places, count, shift, &space);
 #endif
