@@ -57,7 +57,7 @@ impl Backend {
             backend.devices = devices[..count as usize].to_vec();
             backend.devices.iter().for_each(|&device| backend.claim(device));
         }
-        for indices in script.platforms {
+        for indices in script.platforms.iter().map(|listed| script.visible(listed)) {
             let handle = Box::into_raw(Box::new(backend.ours)) as usize;
             backend.platforms.push((handle, indices.iter().map(|&index| devices[index]).collect()));
         }

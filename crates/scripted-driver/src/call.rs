@@ -31,6 +31,32 @@ impl Call<'_> {
         (if self.is("clEnqueue") { self.last(place) } else { 0 }) as *mut usize
     }
 
+    /// The list of words in argument `list`, whose length is in argument `count`. Null is empty.
+    ///
+    /// # Safety
+    ///
+    /// Those arguments are such a list and its 32-bit length.
+    pub(crate) unsafe fn list(self, list: usize, count: usize) -> Vec<usize> {
+        // SAFETY: the caller's promise.
+        unsafe { handles(self.arguments[list], self.arguments[count]) }
+    }
+
+    /// The events that it waits for.
+    ///
+    /// # Safety
+    ///
+    /// It is an enqueue with valid arguments.
+    pub(crate) unsafe fn waits(self) -> Vec<usize> {
+        let place = if self.is("clEnqueueMap") { 3 } else { 2 };
+        // SAFETY: the caller's promise.
+        unsafe { handles(self.last(place), self.last(place + 1)) }
+    }
+
+    /// Whether this result tells of success, for a call that returns no new object.
+    pub(crate) fn has_succeeded(self, result: usize) -> bool {
+        if self.is("clEnqueueMap") { result != 0 } else { result as i32 == CL_SUCCESS }
+    }
+
     /// What it asks, if it is a `clGet*Info` call.
     pub(crate) fn query(self) -> Option<u32> {
         let place = if self.name == "clGetKernelSubGroupInfo" { 6 } else { 4 };
@@ -84,4 +110,15 @@ pub(crate) unsafe fn store<T>(address: usize, value: T) {
         // SAFETY: the caller's promise.
         unsafe { (address as *mut T).write(value) };
     }
+}
+
+/// # Safety
+///
+/// `list` is null or holds `count` handles, where `count` is a 32-bit argument.
+pub(crate) unsafe fn handles(list: usize, count: usize) -> Vec<usize> {
+    if list == 0 {
+        return Vec::new();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(list as *const usize, count as u32 as usize) }.to_vec()
 }

@@ -6,10 +6,10 @@ use std::time::Duration;
 use opencl_sys::{CL_INVALID_VALUE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_SUCCESS};
 
 use crate::backend::BACKEND;
-use crate::call::{Call, store};
+use crate::call::{Call, handles, store};
 use crate::ledger::Ledger;
-use crate::remote::first_script;
-use crate::{Effect, Logged, Script, deferral};
+use crate::remote::{IS_UNATTENDED, first_script};
+use crate::{Effect, Logged, Script, deferral, habits};
 
 pub(crate) struct State {
     pub script: Script,
@@ -35,7 +35,10 @@ pub(crate) unsafe fn intercept(name: &'static str, arguments: &[usize]) -> usize
     // SAFETY: the caller's promise. Scripts give `Answer` and `Size` to queries only.
     unsafe {
         match choose_effect(call, BACKEND.subject(call)) {
-            None => perform(call),
+            None => {
+                let habits = state().script.habits.clone();
+                habits::perform_with(&habits, call)
+            }
             Some(ref effect @ (Effect::Fail(code) | Effect::Lose(code))) => {
                 let ends_commands = is_wait(call) || name == "clSetUserEventStatus";
                 if is_release(call) || (ends_commands && matches!(effect, Effect::Lose(_))) {
@@ -65,6 +68,15 @@ pub(crate) unsafe fn intercept(name: &'static str, arguments: &[usize]) -> usize
     }
 }
 
+/// Notes that the program has done what OpenCL forbids, or what would do harm on another driver.
+pub(crate) fn offend(offence: String) {
+    if *IS_UNATTENDED {
+        eprintln!("scripted driver: {offence}");
+        std::process::abort();
+    }
+    state().offences.push(offence);
+}
+
 /// Logs the call, and finds the rule for it.
 fn choose_effect(call: Call, subject: Option<usize>) -> Option<Effect> {
     let mut state = state();
@@ -81,6 +93,9 @@ fn choose_effect(call: Call, subject: Option<usize>) -> Option<Effect> {
         rule.times = rule.times.checked_sub(1)?;
         Some(rule.effect.clone())
     });
+    if *IS_UNATTENDED {
+        return effect;
+    }
     state.calls.push(Logged {
         name: call.name.to_owned(),
         query: call.query(),
@@ -103,17 +118,18 @@ fn is_release(call: Call) -> bool {
 /// # Safety
 ///
 /// The arguments are valid for the function.
-unsafe fn perform(call: Call) -> usize {
+pub(crate) unsafe fn perform(call: Call) -> usize {
     let bytes = if call.name == "clCreateBuffer" { call.arguments[2] } else { 0 };
     let mut state = state();
     // SAFETY: the caller's promise.
     unsafe {
-        if bytes > state.script.memory.saturating_sub(state.ledger.bytes()) {
+        if bytes > 0 && bytes > state.script.memory.saturating_sub(state.ledger.bytes()) {
             return call.end_with(CL_MEM_OBJECT_ALLOCATION_FAILURE);
         }
         // This comes first: once PoCL has freed an object, another can get its address.
         if !given_up(call).iter().all(|&handle| state.ledger.remove(handle)) {
-            state.offences.push(format!("{} without a reference", call.name));
+            drop(state);
+            offend(format!("{} without a reference", call.name));
             return call.end_with(CL_INVALID_VALUE);
         }
         let is_deferred = state.script.defers_copies && deferral::is_copy(call);
@@ -153,7 +169,6 @@ unsafe fn given_up(call: Call) -> Vec<usize> {
 ///
 /// The call has been made, with this result.
 unsafe fn gained(call: Call, result: usize) -> Vec<usize> {
-    let succeeded = if call.is("clEnqueueMap") { result != 0 } else { result as i32 == CL_SUCCESS };
     // SAFETY: a call that succeeds has filled in its event, or as much of its list as it says.
     unsafe {
         match call.name {
@@ -164,7 +179,7 @@ unsafe fn gained(call: Call, result: usize) -> Vec<usize> {
                     vec![result]
                 }
             }
-            _ if !succeeded => Vec::new(),
+            _ if !call.has_succeeded(result) => Vec::new(),
             _ if call.is("clRetain") => vec![call.last(1)],
             _ if call.is("clCreate") => {
                 let (room, count) = (call.last(3) as u32, call.last(1) as *const u32);
@@ -173,15 +188,4 @@ unsafe fn gained(call: Call, result: usize) -> Vec<usize> {
             _ => handles(call.event() as usize, 1),
         }
     }
-}
-
-/// # Safety
-///
-/// `list` is null or holds `count` handles, where `count` is a 32-bit argument.
-unsafe fn handles(list: usize, count: usize) -> Vec<usize> {
-    if list == 0 {
-        return Vec::new();
-    }
-    // SAFETY: the caller's promise.
-    unsafe { std::slice::from_raw_parts(list as *const usize, count as u32 as usize) }.to_vec()
 }

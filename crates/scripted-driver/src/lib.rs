@@ -5,15 +5,21 @@
 //!
 //! A test gives a process its first script with [`Script::install`]. Inside that process, [`Remote`]
 //! changes the script and reads the [`Report`].
+//!
+//! A process with no script may name a [profile](Script::profile) in `OCLET_TEST_PROFILE`. Nobody
+//! reads its report, so the first offence aborts it.
 
 mod backend;
 mod call;
 mod deferral;
+mod habits;
 mod intercept;
 mod ledger;
+mod profile;
 mod remote;
 mod script;
 mod table;
 
+pub use habits::Habit;
 pub use remote::{Remote, is_available};
 pub use script::{Effect, Logged, Report, Rule, Script};

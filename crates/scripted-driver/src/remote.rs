@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, c_char};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use libloading::Library;
 
@@ -11,6 +12,11 @@ use crate::{Report, Script, deferral};
 
 pub(crate) const POCL_ICD: &str = "/etc/OpenCL/vendors/pocl.icd";
 const SCRIPT_VARIABLE: &str = "OCLET_TEST_SCRIPT";
+const PROFILE_VARIABLE: &str = "OCLET_TEST_PROFILE";
+
+/// Whether no test has given the process a script, and so none will read the report.
+pub(crate) static IS_UNATTENDED: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os(SCRIPT_VARIABLE).is_none());
 
 /// Cargo puts the driver beside the test executables.
 fn driver_path() -> PathBuf {
@@ -39,12 +45,18 @@ impl Script {
         for name in ["OCL_ICD_FILENAMES", "OCLET_DEVICE", "OCLET_LIBRARY", "OCLET_NO_CACHE"] {
             command.env_remove(name);
         }
+        for name in &self.filters {
+            command.env_remove(name);
+        }
     }
 }
 
 pub(crate) fn first_script() -> Script {
-    let text = std::env::var(SCRIPT_VARIABLE);
-    text.map_or_else(|_| Script::default(), |text| serde_json::from_str(&text).unwrap())
+    match [SCRIPT_VARIABLE, PROFILE_VARIABLE].map(std::env::var) {
+        [Ok(text), _] => serde_json::from_str(&text).unwrap(),
+        [_, Ok(name)] => Script::profile(&name).expect("it is the name of a profile"),
+        _ => Script::default(),
+    }
 }
 
 /// The controls of the driver in this process.

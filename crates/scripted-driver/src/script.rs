@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Habit;
+
 /// How the driver behaves. By default it is one platform with one sound device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Script {
@@ -14,6 +16,15 @@ pub struct Script {
     pub defers_copies: bool,
     /// How many bytes of buffers there is room for.
     pub memory: usize,
+    /// Variables that hide devices. Each lists those that stay, by their aliases or by their places
+    /// among those that the one before it has left. Only the first script's list counts.
+    pub filters: Vec<String>,
+    /// Whether the devices that stay keep their order. Only the first script's value counts.
+    pub keeps_order: bool,
+    /// What a filter may call each of PoCL's devices. Only the first script's list counts.
+    pub aliases: Vec<String>,
+    /// What happens to the calls that no rule applies to.
+    pub habits: Vec<Habit>,
     /// The first rule that applies to a call decides what happens.
     pub rules: Vec<Rule>,
 }
@@ -25,6 +36,10 @@ impl Default for Script {
             lacks_later_entries: false,
             defers_copies: false,
             memory: usize::MAX,
+            filters: Vec::new(),
+            keeps_order: false,
+            aliases: Vec::new(),
+            habits: Vec::new(),
             rules: Vec::new(),
         }
     }
@@ -34,6 +49,22 @@ impl Script {
     /// The default script with these rules.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
         Self { rules: rules.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Those of PoCL's `devices` that this process's variables leave.
+    pub(crate) fn visible(&self, devices: &[usize]) -> Vec<usize> {
+        let lists = self.filters.iter().filter_map(|name| std::env::var(name).ok());
+        lists.fold(devices.to_vec(), |left, list| {
+            let find = |entry: &str| match entry.parse::<usize>() {
+                Ok(place) => left.get(place).copied(),
+                Err(_) => self.aliases.iter().position(|alias| alias == entry),
+            };
+            let mut picked: Vec<_> = list.split(',').map_while(find).collect();
+            if self.keeps_order {
+                picked.sort_unstable();
+            }
+            picked
+        })
     }
 }
 
@@ -84,6 +115,26 @@ impl Rule {
     /// Answers a query with this text and a terminator.
     pub fn text(query: u32, text: impl AsRef<[u8]>) -> Self {
         Self::query(query, Effect::Answer([text.as_ref(), b"\0"].concat()))
+    }
+
+    /// Answers a query with these bytes.
+    pub fn bytes(query: u32, bytes: impl Into<Vec<u8>>) -> Self {
+        Self::query(query, Effect::Answer(bytes.into()))
+    }
+
+    /// Answers a query with a number of 32 bits.
+    pub fn int(query: u32, number: u32) -> Self {
+        Self::bytes(query, number.to_ne_bytes())
+    }
+
+    /// Answers a query with a number of 64 bits.
+    pub fn long(query: u32, number: u64) -> Self {
+        Self::bytes(query, number.to_ne_bytes())
+    }
+
+    /// Answers a query with one `size_t` or several.
+    pub fn sizes(query: u32, sizes: &[usize]) -> Self {
+        Self::bytes(query, Vec::from_iter(sizes.iter().flat_map(|size| size.to_ne_bytes())))
     }
 
     /// Applies only to calls about this platform, or this one of PoCL's devices.

@@ -7,6 +7,7 @@ mod stage;
 
 mod answers;
 mod discovery;
+mod makers;
 mod memory;
 mod sweep;
 mod timing;

@@ -55,5 +55,8 @@ pub fn mappings(start: Start) -> Result<()> {
     mapped[2] = 9;
     mapped.unmap()?;
     assert_eq!(*queue.map(&buffer)?, [7, 2, 9]);
+    let (_, mut right) = buffer.split_at_mut(1)?;
+    queue.map_mut(&mut right)?[0] = 8;
+    assert_eq!(*queue.map(&right)?, [8, 9]);
     Ok(())
 }
