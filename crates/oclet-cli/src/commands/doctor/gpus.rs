@@ -149,6 +149,8 @@ mod tests {
         let listed = |address: Option<&str>| Listed {
             id: "0:0".into(),
             title: "gfx90a".into(),
+            driver: "amd".into(),
+            uuid: None,
             pci_address: address.map(str::to_owned),
             gpu_vendor: Some(0x1002),
         };

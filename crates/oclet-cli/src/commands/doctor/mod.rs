@@ -9,7 +9,7 @@ mod folders;
 mod gpus;
 #[cfg(target_os = "linux")]
 mod icds;
-mod probe;
+pub mod probe;
 
 use std::time::Duration;
 
@@ -68,6 +68,11 @@ pub fn run(args: Args) -> Outcome {
         report.add(finding)?;
     }
     report.add(folders::check_locks(&listing.lock_problems))?;
+    for note in &listing.lock_notes {
+        let fix = "show every job the same cards; for AMD's, let jobs read /sys, and see that \
+                   ROCR_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL name only cards that OpenCL offers";
+        report.add(Finding::warning("locks", note, fix))?;
+    }
 
     let mut working = Vec::new();
     for device in &listing.devices {

@@ -45,12 +45,15 @@ pub struct Listing {
     pub notes: Vec<String>,
     pub selector_problem: Option<String>,
     pub lock_problems: Vec<String>,
+    pub lock_notes: Vec<String>,
 }
 
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux lists its GPUs"))]
 pub struct Listed {
     pub id: String,
     pub title: String,
+    /// The vendor key of its driver.
+    pub driver: String,
+    pub uuid: Option<String>,
     pub pci_address: Option<String>,
     /// The PCI id of the maker, unless the device is a CPU.
     pub gpu_vendor: Option<u64>,
@@ -118,6 +121,8 @@ impl Prober {
         let device = |device: &Value| Listed {
             id: text(&device["id"]).unwrap_or_default(),
             title: text(&device["title"]).unwrap_or_default(),
+            driver: text(&device["driver"]).unwrap_or_default(),
+            uuid: text(&device["uuid"]),
             pci_address: text(&device["pci_address"]),
             gpu_vendor: device["gpu_vendor"].as_u64(),
         };
@@ -128,6 +133,7 @@ impl Prober {
             notes: items("notes").filter_map(text).collect(),
             selector_problem: text(&answer["selector_problem"]),
             lock_problems: items("lock_problems").filter_map(text).collect(),
+            lock_notes: items("lock_notes").filter_map(text).collect(),
         })
     }
 }
@@ -203,6 +209,8 @@ fn list() -> oclet::Result<Value> {
         json!({
             "id": device.id().to_string(),
             "title": device.to_string(),
+            "driver": device.vendor_key(),
+            "uuid": device.uuid().ok().map(|uuid| uuid.to_string()),
             "pci_address": device.pci_address().ok().map(|address| address.to_string()),
             "gpu_vendor": device.vendor_id().ok().filter(|_| !is_cpu),
         })
@@ -214,6 +222,7 @@ fn list() -> oclet::Result<Value> {
         "notes": platforms.iter().filter_map(Platform::note).collect::<Vec<_>>(),
         "selector_problem": Device::best().err().filter(|_| !devices.is_empty()).map(plain),
         "lock_problems": lock_problems.collect::<Vec<_>>(),
+        "lock_notes": devices.iter().filter_map(Device::lock_note).collect::<Vec<_>>(),
     }))
 }
 

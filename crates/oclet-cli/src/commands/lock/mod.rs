@@ -1,9 +1,11 @@
 //! `oclet lock`.
 
+mod isolation;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
 mod supervisor;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::Command;
@@ -27,6 +29,12 @@ pub struct Args {
     /// How long to wait for a free device [default: give up at once]
     #[arg(long, value_name = "SECONDS|forever", value_parser = wait, allow_negative_numbers = true)]
     wait: Option<Wait>,
+    /// Lock a GPU, and hide its maker's other cards from the command
+    ///
+    /// Sets CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or ZE_AFFINITY_MASK, which CUDA, HIP and
+    /// SYCL programs obey too.
+    #[arg(long)]
+    isolate: bool,
     /// The command and its arguments. It gets the device's id in OCLET_DEVICE and PYOPENCL_CTX
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -35,12 +43,21 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     // Loaders and drivers edit the environment and the signal handlers of the process that they
     // start in. The command must get both as they were.
+    let environment: HashMap<_, _> = std::env::vars_os().collect();
     let mut command = Command::new(&args.command[0]);
-    command.args(&args.command[1..]).env_clear().envs(std::env::vars_os());
+    command.args(&args.command[1..]).env_clear().envs(&environment);
     let supervisor = Supervisor::new();
 
-    let mut lease = lock(&args.device.selector()?, args.wait.unwrap_or(Wait::No))?;
-    let id = lease.device().id().to_string();
+    let mut selector = args.device.selector()?;
+    if args.isolate {
+        // On the CPU the command would see every card, and hold none.
+        selector = format!("{selector},gpu").trim_start_matches(',').parse()?;
+    }
+    let mut lease = lock(&selector, args.wait.unwrap_or(Wait::No))?;
+    let id = match args.isolate {
+        true => isolation::isolate(lease.device(), &environment, &mut command)?,
+        false => lease.device().id().to_string(),
+    };
     command.env("OCLET_DEVICE", &id).env("PYOPENCL_CTX", &id);
     lease.lend(&mut command);
     match supervisor.run(&mut command) {

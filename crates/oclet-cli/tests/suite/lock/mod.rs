@@ -3,6 +3,8 @@
 mod command;
 mod contention;
 mod folder;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+mod makers;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
