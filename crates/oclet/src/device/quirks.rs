@@ -149,6 +149,9 @@ quirks! { driver =>
     /// on Intel's CPU driver of 2026.
     BuildsFillsInMemory: driver.is_cpu_of("intel");
 
+    /// A large fill is much slower than a kernel that does the same. Seen on NVIDIA 580.
+    FillsSlowly: driver.is("nvidia");
+
     /// Images on a sub-device crash. Seen on PoCL.
     CrashesOnSubDeviceImages: driver.is("pocl");
 

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::{Arguments, Built, Description, Draft, Engine, Target, bytes, bytes_mut};
+use crate::device::Quirk;
 use crate::memory::check_lengths;
 use crate::types::{as_bytes, zeroed};
 use crate::vector::Uint4;
@@ -48,7 +49,7 @@ impl Queue {
         let (target, value) = (bytes_mut(target.as_view_mut()), &[value]);
         let is_slow = target.len() >= LARGE_BYTES
             && size_of::<Uint4>().is_multiple_of(size_of::<T>())
-            && self.device().vendor_key() == "nvidia";
+            && self.device().has_quirk(Quirk::FillsSlowly);
         match is_slow.then(|| Bulk::Fill.program(self)).flatten() {
             Some(program) => fill_by_kernel(self, &program, target, as_bytes(value)),
             None => self.fill_span(target.span, as_bytes(value)),

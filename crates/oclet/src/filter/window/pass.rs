@@ -4,6 +4,7 @@ use super::layout::Layout;
 use super::program::{Arithmetic, Form, Method};
 use super::tuning;
 use crate::array::{Array, Border, Evaluate, Expr, Feed, IntoExpr, Real};
+use crate::device::Quirk;
 use crate::engine::{Arguments, Engine, Path};
 use crate::filter::border;
 use crate::{Buffer, Error, ErrorKind, Queue, Result, View};
@@ -124,7 +125,7 @@ impl<T: Real> Pass<'_, T> {
             _ => rows * columns / 4,
         };
         let device = engine.queue.device();
-        if iterations > 60_000 && device.name()?.contains("llvmpipe") {
+        if iterations > 60_000 && device.has_quirk(Quirk::CutsLongLoops) {
             let message = format!("this window needs longer loops than {device} runs");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
