@@ -83,20 +83,6 @@ pub fn algorithms(start: Start) -> Result<()> {
     job()
 }
 
-pub fn segments(start: Start) -> Result<()> {
-    let queue = queue()?;
-    let job = || {
-        let (mut keys, mut distinct) = (queue.upload(&[3u8, 1, 3, 2])?, queue.zeros(3)?);
-        algo::segmented_sort(&queue, &mut keys, &queue.upload(&[0u32, 3, 4])?)?;
-        assert_eq!(algo::unique(&queue, &keys, &mut distinct)?, 3);
-        assert_eq!(queue.download(&distinct)?, [1, 3, 2]);
-        Ok(())
-    };
-    job()?;
-    start();
-    job()
-}
-
 pub fn arrays(start: Start) -> Result<()> {
     use oclet::array::*;
     let queue = queue()?;

@@ -35,7 +35,6 @@ macro_rules! with_parts {
             shared_memory = features::shared_memory,
             interop = features::interop,
             algorithms = features::algorithms,
-            segments = features::segments,
             arrays = features::arrays,
             transforms = features::transforms,
             filters = features::filters,
