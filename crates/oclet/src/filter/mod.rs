@@ -18,6 +18,11 @@
 //! Filters that add elements take `f32` or `f64`, and compute in that type. Pass an integer image as
 //! `image.cast::<f32>()`, which is done as the filter reads it.
 //!
+//! [`rotate`], [`zoom`], [`shift`], [`affine_transform`] and [`map_coordinates`] read an array between
+//! its elements, with an [`Interpolation`]. For them, [`Border::Wrap`] and [`Border::Constant`] are
+//! SciPy's `grid-wrap` and `grid-constant`. [`label`] finds connected regions and [`regions`]
+//! measures them, and these two wait for the queue.
+//!
 //! # Errors
 //!
 //! These are refused as [`InvalidInput`](crate::ErrorKind::InvalidInput): a list that does not have

@@ -52,6 +52,19 @@ fn rotations_match_scipy_with_every_border() {
     on_fast_paths(|queue| check_rotation::<f32>(queue, &mut scipy, Cubic));
 }
 
+/// SciPy's prefilter is only approximate there, so it gets the reflection as one period to wrap.
+#[test]
+fn splines_are_exact_on_short_reflected_axes() {
+    let Some(mut scipy) = SciPy::start() else { return };
+    let queue = &common::queue();
+    let x = random::<f32>(queue, &[4, 3]);
+    scipy.set(queue, "x", &x);
+    let got = filter::shift(queue, &x, &[0.3, -4.6], Cubic, Border::Reflect).unwrap();
+    let period = "np.pad(x, [(0, 4), (0, 3)], 'symmetric')";
+    let expected = format!("ndi.shift({period}, [0.3, -4.6], mode='grid-wrap')[:4, :3]");
+    scipy.assert_close(queue, &got, &expected, tolerance::<f32>(Cubic));
+}
+
 #[test]
 fn zooms_and_shifts_pick_the_elements_that_scipy_picks() {
     let Some(mut scipy) = SciPy::start() else { return };
@@ -235,6 +248,19 @@ fn every_kind_of_resampling_matches_scipy() {
             }
         }
     });
+}
+
+#[test]
+#[ignore = "large: takes 4.4 GB of the device's memory"]
+fn offsets_beyond_a_billion_elements_are_reached() {
+    let (queue, shape) = (&common::queue(), [1100, 1_000_000]);
+    if queue.device().max_mem_alloc_size().unwrap() < 5 << 30 {
+        return common::skip("room for an array of 5 GiB");
+    }
+    let rows = Expr::<f32>::index(shape, 0).eval(queue).unwrap();
+    let (matrix, offset) = ([[549.25], [400_000.0]], [0.0, 0.5]);
+    let got = filter::affine_transform(queue, &rows, &matrix, &offset, &[3], Linear, Border::Wrap);
+    assert_eq!(got.unwrap().to_vec(queue).unwrap(), [0.0, 549.25, 1098.5]);
 }
 
 #[test]

@@ -97,6 +97,15 @@ pub fn arrays(start: Start) -> Result<()> {
     job()
 }
 
+pub fn slabs(start: Start) -> Result<()> {
+    let (queue, mut columns) = (queue()?, [0; 4]);
+    let slabs = oclet::array::Slabs::new(&[1, 2, 3, 4], [2, 2], 1, 1)?;
+    start();
+    slabs.map_into(&queue, &mut columns, |column, _| Ok(column))?;
+    assert_eq!(columns, [1, 3, 2, 4]);
+    Ok(())
+}
+
 pub fn transforms(start: Start) -> Result<()> {
     use oclet::array::{Array, Complex, Evaluate};
     let queue = queue()?;

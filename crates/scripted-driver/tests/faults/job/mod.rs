@@ -36,6 +36,7 @@ macro_rules! with_parts {
             interop = features::interop,
             algorithms = features::algorithms,
             arrays = features::arrays,
+            slabs = features::slabs,
             transforms = features::transforms,
             filters = features::filters,
             matrices = features::matrices,
