@@ -63,7 +63,8 @@ template <class T, bool is_normal> __global__ void generate(T *output, int len) 
     }
 }
 
-template <class T> __global__ void add_at(const T *terms, const uint32_t *places, T *sums, int len) {
+template <class T>
+__global__ void add_at(const T *terms, const uint32_t *places, T *sums, int len) {
     int at = blockIdx.x * blockDim.x + threadIdx.x;
     if (at < len) atomicAdd(&sums[places[at]], terms[at]);
 }
@@ -77,7 +78,8 @@ template <class T> struct Job {
     const suite::Case &job;
     const std::string op = job.text("op"), data = job.text("data");
     const int len = job.number("len"), offset = op.find("_offset") != op.npos;
-    const std::vector<T> x = suite::values<T>(data, 0, len), y = suite::values<T>("uniform", 1, len);
+    const std::vector<T> x = suite::values<T>(data, 0, len),
+                         y = suite::values<T>("uniform", 1, len);
     Array<T> input{x}, other{y}, output{size_t(len)};
 
     bool is(const char *start) const { return op.rfind(start, 0) == 0; }
@@ -138,7 +140,8 @@ template <class T> struct Job {
                               [&] { copy(input, output); });
             job.report("Thrust", ms, output_is(len, [&](size_t at) { return Triple<T>{}(x[at]); }));
         } else if (op == "map") {
-            double ms = timed([&] { thrust::transform(gpu, in, in + len, out, SquarePlusOne<T>{}); });
+            double ms =
+                timed([&] { thrust::transform(gpu, in, in + len, out, SquarePlusOne<T>{}); });
             job.report("Thrust", ms, output_is(len, [&](size_t at) { return x[at] * x[at] + 1; }));
         } else if (is("axpy")) {
             double ms =
@@ -148,7 +151,8 @@ template <class T> struct Job {
             job.report("Thrust", ms, output_is(len - offset, wanted));
         } else if (op == "cast") {
             Array<float> floats(len);
-            double ms = timed([&] { thrust::transform(gpu, in, in + len, floats.data, ToFloat<T>{}); });
+            double ms =
+                timed([&] { thrust::transform(gpu, in, in + len, floats.data, ToFloat<T>{}); });
             job.report("Thrust", ms, floats.download() == std::vector<float>(x.begin(), x.end()));
         } else if constexpr (is_float) {
             if (!is("random_")) return;
@@ -188,7 +192,8 @@ template <class T> struct Job {
             job.report("CUB", ms, got == total(len, [&](int at) { return x[at]; }));
         } else if (op == "dot" || op == "map_reduce") {
             Product<T> product{in, op == "dot" ? other.data : in};
-            auto terms = thrust::make_transform_iterator(thrust::counting_iterator<int>(0), product);
+            auto terms =
+                thrust::make_transform_iterator(thrust::counting_iterator<int>(0), product);
             auto [ms, got] = fetched<T>([&](void *scratch, size_t &size, T *result) {
                 return Reduce::Sum(scratch, size, terms, result, len);
             });
@@ -246,9 +251,10 @@ template <class T> struct Job {
         if (op == "select" || op == "partition") {
             IsBelow<T> is_low{T(span / 2)};
             auto [ms, kept] = fetched<int>([&](void *scratch, size_t &size, int *count) {
-                return op == "select"
-                           ? cub::DeviceSelect::If(scratch, size, input.data, out, count, len, is_low)
-                           : cub::DevicePartition::If(scratch, size, input.data, out, count, len, is_low);
+                return op == "select" ? cub::DeviceSelect::If(scratch, size, input.data, out, count,
+                                                              len, is_low)
+                                      : cub::DevicePartition::If(scratch, size, input.data, out,
+                                                                 count, len, is_low);
             });
             std::vector<T> wanted, got = output.download();
             std::copy_if(x.begin(), x.end(), std::back_inserter(wanted), is_low);
@@ -257,20 +263,24 @@ template <class T> struct Job {
         } else if (is("gather") || (is("scatter") && !is("scatter_add"))) {
             Places places = data == "sorted" ? positions() : suite::below(data, 0, len, len);
             if (op == "scatter_permutation")
-                peer::generate(places.data(), len, [&](size_t at) { return at * 2654435761u % len; });
+                peer::generate(places.data(), len,
+                               [&](size_t at) { return at * 2654435761u % len; });
             Array<uint32_t> indices(places);
             uint32_t *first = indices.data;
             if (is("gather")) {
-                double ms = timed([&] { thrust::gather(gpu, first, first + len, other.data, out); });
+                double ms =
+                    timed([&] { thrust::gather(gpu, first, first + len, other.data, out); });
                 job.report("Thrust", ms, output_is(len, [&](size_t at) { return y[places[at]]; }));
                 return;
             }
-            double ms = timed([&] { thrust::scatter(gpu, other.data, other.data + len, first, out); });
+            double ms =
+                timed([&] { thrust::scatter(gpu, other.data, other.data + len, first, out); });
             auto got = output.download();
             std::vector<bool> has_own(len);
             for (int at = 0; at < len; at++)
                 if (got[places[at]] == y[at]) has_own[places[at]] = true;
-            job.report("Thrust", ms, peer::all(len, [&](size_t at) { return bool(has_own[places[at]]); }));
+            job.report("Thrust", ms,
+                       peer::all(len, [&](size_t at) { return bool(has_own[places[at]]); }));
         }
     }
 
@@ -307,9 +317,11 @@ template <class T> struct Job {
         std::vector<Exact> wanted(sums.len);
         for (int at = 0; at < len; at++) wanted[places[at]] += y[at];
         // Added one by one, millions of floats lose most of their digits, so that is no peer.
-        if (std::is_same_v<T, float> && *std::max_element(wanted.begin(), wanted.end()) > 1e5) return;
+        if (std::is_same_v<T, float> && *std::max_element(wanted.begin(), wanted.end()) > 1e5)
+            return;
         auto got = sums.download();
-        job.report("CUDA", ms, peer::all(sums.len, [&](size_t at) { return is_result(got[at], wanted[at]); }));
+        job.report("CUDA", ms,
+                   peer::all(sums.len, [&](size_t at) { return is_result(got[at], wanted[at]); }));
     }
 
     void sorts() {
@@ -350,10 +362,12 @@ template <class T> struct Job {
         });
         Places got = found.download();
         job.report("Thrust", ms, peer::all(len, [&](size_t at) {
-            auto comes_before = [&](T key) { return is_lower ? key < x[at] : key <= x[at]; };
-            return (got[at] == 0 || comes_before(keys.at(got[at] - 1))) &&
-                   (got[at] == keys.size() || !comes_before(keys.at(got[at])));
-        }));
+                       auto comes_before = [&](T key) {
+                           return is_lower ? key < x[at] : key <= x[at];
+                       };
+                       return (got[at] == 0 || comes_before(keys.at(got[at] - 1))) &&
+                              (got[at] == keys.size() || !comes_before(keys.at(got[at])));
+                   }));
     }
 
     void merges() {
@@ -362,15 +376,16 @@ template <class T> struct Job {
         T *first = other.data, *second = first + half;
         for (int start : {0, half}) {
             timed_with_scratch([&](void *scratch, size_t &size) {
-                return cub::DeviceRadixSort::SortKeys(scratch, size, input.data + start, first + start,
-                                                      start ? len - half : half);
+                return cub::DeviceRadixSort::SortKeys(scratch, size, input.data + start,
+                                                      first + start, start ? len - half : half);
             });
         }
         Array<uint32_t> places(positions()), origins(len);
         double ms = timed_with_scratch([&](void *scratch, size_t &size) {
             using Merge = cub::DeviceMerge;
             if (op == "merge")
-                return Merge::MergeKeys(scratch, size, first, half, second, len - half, output.data);
+                return Merge::MergeKeys(scratch, size, first, half, second, len - half,
+                                        output.data);
             return Merge::MergePairs(scratch, size, first, places.data, half, second,
                                      places.data + half, len - half, output.data, origins.data);
         });

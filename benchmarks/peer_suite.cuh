@@ -34,8 +34,9 @@ struct Case {
 
     void report(const char *library, double ms, bool verified) const {
         static const char *separator = "";
-        std::printf("%s\n{\"library\": \"%s\", \"op\": \"%s\", \"median_ms\": %.6f, \"verified\": %s}",
-                    separator, library, name.c_str(), ms, verified ? "true" : "false");
+        std::printf(
+            "%s\n{\"library\": \"%s\", \"op\": \"%s\", \"median_ms\": %.6f, \"verified\": %s}",
+            separator, library, name.c_str(), ms, verified ? "true" : "false");
         separator = ",";
     }
 };
@@ -93,9 +94,11 @@ template <class T> std::vector<T> values(const std::string &data, uint64_t seed,
     });
 }
 
-inline std::vector<uint32_t> below(const std::string &data, uint64_t seed, size_t len, size_t bound) {
-    return generate<uint32_t>(
-        data, seed, len, [=](uint64_t fraction) { return uint32_t((fraction >> 32) * bound >> 32); });
+inline std::vector<uint32_t> below(const std::string &data, uint64_t seed, size_t len,
+                                   size_t bound) {
+    return generate<uint32_t>(data, seed, len, [=](uint64_t fraction) {
+        return uint32_t((fraction >> 32) * bound >> 32);
+    });
 }
 
 // An array in device memory.

@@ -76,7 +76,8 @@ KERNEL scatter_distinct(INDEX_PARAMETERS READS(input) WRITES(output)) {
 // Positions must fit 32 bits. Of equal neighbours only the last one makes a claim.
 KERNEL claim(INDEX_PARAMETERS WRITES(owners)) {
     WRITER(owners, uint)
-    FOR_EACH_INDEX(if (at + 1 == len || indices[at + 1] != place) atomic_max(&owners[place], (uint)at))
+    FOR_EACH_INDEX(if (at + 1 == len || indices[at + 1] != place)
+                       atomic_max(&owners[place], (uint)at))
 }
 
 // Like `scatter_distinct`, for any indices, after `claim`.

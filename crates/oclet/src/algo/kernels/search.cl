@@ -9,7 +9,8 @@
 
 // Counts, for each of `len` needles, the elements of `sorted` that come before it. `sorted_len` is
 // at least 1. No place depends on the order of the elements for staying below it.
-KERNEL search(ulong len, ulong run, ulong sorted_len READS(sorted) READS(needles) WRITES(positions)) {
+KERNEL search(ulong len, ulong run, ulong sorted_len READS(sorted)
+                  READS(needles) WRITES(positions)) {
     READER(sorted, key_t)
     READER(needles, key_t)
     WRITER(positions, index_t)

@@ -3,7 +3,7 @@
 //
 // The snippet gives each element's bin, or a number not below `bins` if it has none. The host
 // defines `total_t`, `tally_t` and their sizes in 32-bit words, TOTAL_WORDS and TALLY_WORDS. With
-// WEIGHTED an element adds its weight, which is in1, and otherwise 1. With FLOATING that is a float.
+// WEIGHTED an element adds its weight, which is in1, and otherwise 1. FLOATING means floats.
 #pragma once
 
 #define HISTOGRAM_PARAMETERS ulong len, ulong run, uint bins WRITES(totals) SNIPPET_PARAMETERS
@@ -45,7 +45,8 @@ INLINE uint slot_of(uint bin, uint slots) {
 // back, and starts again with whatever another has put there meanwhile. Unlike a loop of
 // compare-and-swap, this throws no work away when many want the same sum.
 #define ADD_FLOAT(space, sum, amount) \
-    while (HAS_BITS(amount)) amount = EXCHANGE(space, sum, amount + EXCHANGE(space, sum, (total_t)0))
+    while (HAS_BITS(amount))          \
+        amount = EXCHANGE(space, sum, amount + EXCHANGE(space, sum, (total_t)0))
 
 // Needs no 64-bit atomics: whoever makes the low word wrap carries into the high one.
 #define ADD_WIDE(space, sum, amount)                                  \

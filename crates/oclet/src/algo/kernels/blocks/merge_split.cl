@@ -14,8 +14,9 @@
 #endif
 
 // `first` has `first_len` keys, and `second` has the rest of the `len` that `output` gets.
-#define MERGE_PARAMETERS \
-    ulong len, ulong run, ulong first_len READS(first) READS(second) WRITES(output) PAYLOAD_PARAMETERS
+#define MERGE_PARAMETERS                                                            \
+    ulong len, ulong run, ulong first_len READS(first) READS(second) WRITES(output) \
+        PAYLOAD_PARAMETERS
 #define MERGE_POINTERS \
     READER(first, key_t) READER(second, key_t) WRITER(output, key_t) PAYLOAD_POINTERS
 

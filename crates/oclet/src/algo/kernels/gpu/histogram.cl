@@ -32,7 +32,7 @@ typedef struct {
     tally_t amount;
 } streak_t;
 
-// Adds the element to the streak. If it is of another bin, `statement` first gets rid of the streak.
+// Adds the element to the streak. If it is of another bin, `statement` first settles the streak.
 #define EXTEND_STREAK(statement)             \
     {                                        \
         if (bin != streak.bin) {             \
@@ -114,7 +114,8 @@ KERNEL tally_busy_bins(HISTOGRAM_PARAMETERS) {
 
         // Phase 2: empty the slots, since other bins may be busy in the next tile.
         for (uint slot = ITEM; slot < SLOTS; slot += GROUP) {
-            if (slots.bin[slot] != NO_BIN) add_to_total(&totals[slots.bin[slot]], slots.tally[slot]);
+            if (slots.bin[slot] != NO_BIN)
+                add_to_total(&totals[slots.bin[slot]], slots.tally[slot]);
             slots.bin[slot] = NO_BIN;
             slots.tally[slot] = 0;
         }

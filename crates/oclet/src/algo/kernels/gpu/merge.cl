@@ -6,7 +6,8 @@
 DEFINE_SPLIT(split_tile, local, uint)
 
 // Writes the split at the start of each run, and at the end of the last.
-KERNEL find_splits(ulong len, ulong run, ulong first_len WRITES(splits) READS(first) READS(second)) {
+KERNEL find_splits(ulong len, ulong run, ulong first_len WRITES(splits)
+                       READS(first) READS(second)) {
     WRITER(splits, ulong)
     READER(first, key_t)
     READER(second, key_t)
@@ -16,8 +17,9 @@ KERNEL find_splits(ulong len, ulong run, ulong first_len WRITES(splits) READS(fi
 }
 
 // The element at `origin` in the tile's share of the first input, followed by that of the second.
-#define FROM_SHARES(left, right, origin) \
-    *((origin) < first_count ? left + first_start + (origin) : right + second_start + ((origin) - first_count))
+#define FROM_SHARES(left, right, origin)                     \
+    *((origin) < first_count ? left + first_start + (origin) \
+                             : right + second_start + ((origin) - first_count))
 
 // Makes one tile of the output. `run` is GROUP * STEPS.
 KERNEL merge(MERGE_PARAMETERS READS(splits)) {
@@ -29,7 +31,8 @@ KERNEL merge(MERGE_PARAMETERS READS(splits)) {
     } space;
 
     // Phase 1: load the tile's share of each input. Unsorted keys can make splits fall or leap.
-    ulong start = run_start(run), first_start = splits[GROUP_ID], second_start = start - first_start;
+    ulong start = run_start(run);
+    ulong first_start = splits[GROUP_ID], second_start = start - first_start;
     uint count = run_end(run, len) - start;
     uint first_count = clamp(splits[GROUP_ID + 1], first_start, first_start + count) - first_start;
     key_t keys[STEPS];
@@ -48,7 +51,8 @@ KERNEL merge(MERGE_PARAMETERS READS(splits)) {
     key_t left = SNAPSHOT(key_t, space.keys[min(in_first, count - 1)]);
     key_t right = SNAPSHOT(key_t, space.keys[min(in_second, count - 1)]);
     UNROLL for (uint k = 0; k < STEPS; k++) {
-        bool takes_second = (in_second < count) & ((in_first >= first_count) | IS_LESS(right, left));
+        bool takes_second =
+            (in_second < count) & ((in_first >= first_count) | IS_LESS(right, left));
         keys[k] = takes_second ? right : left;
         origins[k] = takes_second ? in_second : in_first;
         key_t next = SNAPSHOT(key_t, space.keys[min(origins[k] + 1, count - 1)]);
@@ -63,7 +67,8 @@ KERNEL merge(MERGE_PARAMETERS READS(splits)) {
     UNROLL for (uint k = 0; k < STEPS; k++) space.keys[ITEM * STEPS + k] = keys[k];
     SYNC_GROUP();
     UNROLL for (uint k = 0; k < STEPS; k++)
-        if (k * GROUP + ITEM < count) output[start + k * GROUP + ITEM] = space.keys[k * GROUP + ITEM];
+        if (k * GROUP + ITEM < count)
+            output[start + k * GROUP + ITEM] = space.keys[k * GROUP + ITEM];
 
 #ifdef payload_t
     // Phase 4: fetch each payload from where its key came.
@@ -72,7 +77,8 @@ KERNEL merge(MERGE_PARAMETERS READS(splits)) {
     SYNC_GROUP();
     UNROLL for (uint k = 0; k < STEPS; k++) {
         uint place = k * GROUP + ITEM, origin = space.origins[place];
-        if (place < count) payloads[start + place] = FROM_SHARES(first_payloads, second_payloads, origin);
+        if (place < count)
+            payloads[start + place] = FROM_SHARES(first_payloads, second_payloads, origin);
     }
 #endif
 }
