@@ -131,6 +131,10 @@ impl Kernel {
             (Layout::Struct(layout), DataType::Struct { name, .. }) => {
                 self.program().check_struct(name, layout).map_err(Misfit::Struct)
             }
+            (Layout::Vector(part, 2), DataType::Struct { name, .. }) => {
+                let fits = self.program().is_complex(name, *part).map_err(Misfit::Struct)?;
+                fits.then_some(()).ok_or(Misfit::Type)
+            }
             _ => Err(Misfit::Type),
         }
     }

@@ -130,6 +130,8 @@ pub(super) fn diagnose(log: &str, unit: &Unit) -> Vec<Diagnostic> {
     });
     let mut diagnostics = Vec::new();
     let mut keeps_notes = false;
+    // PoCL 3 preprocesses twice, and logs the warnings of both passes.
+    let mut warnings = HashSet::new();
     for entry in entries(log, unit) {
         let fault = tagged(&entry, Unit::FAULT).and_then(|(number, _)| unit.faults.get(number));
         if let Some((place, message)) = fault {
@@ -140,7 +142,10 @@ pub(super) fn diagnose(log: &str, unit: &Unit) -> Vec<Diagnostic> {
         let is_error = entry.severity == Severity::Error;
         let is_wanted = match entry.severity {
             Severity::Error => !entry.message.starts_with("too many errors emitted"),
-            Severity::Warning => entry.place.is_some(),
+            Severity::Warning => {
+                entry.place.is_some()
+                    && warnings.insert((entry.place, entry.spelling, entry.message))
+            }
             Severity::Note => entry.place.is_some() && keeps_notes,
         } && diagnostics.len() < MAX_DIAGNOSTICS * (1 + usize::from(is_error));
         if entry.severity != Severity::Note {

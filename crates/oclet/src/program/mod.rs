@@ -11,17 +11,22 @@ mod foreign;
 mod link;
 mod log;
 mod options;
+mod outline;
 mod parameterless;
+mod pixels;
 mod probe;
 mod queries;
+mod records;
 mod reflect;
 mod signature;
 mod source;
+mod survey;
 #[cfg(test)]
 mod tests;
 
 use std::ffi::CString;
 use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 pub use builder::ProgramBuilder;
@@ -75,6 +80,7 @@ struct Inner {
     symbols: Vec<CString>,
     report: Report,
     origin: Origin,
+    outline: outline::Outline,
     verdicts: Mutex<Vec<check::Verdict>>,
 }
 
@@ -116,13 +122,15 @@ impl Program {
         origin: Origin,
     ) -> Result<Self> {
         let symbols = kernels.iter().map(|kernel| driver::c_string(&kernel.symbol));
+        let outline = outline::Outline::default();
         Ok(Self(Arc::new(Inner {
             raw,
             core: core.clone(),
-            signatures: reflect::signatures(core, &origin, kernels)?,
+            signatures: reflect::signatures(core, &origin, kernels, &outline)?,
             symbols: symbols.collect::<Result<_>>()?,
             report,
             origin,
+            outline,
             verdicts: Mutex::default(),
         })))
     }
@@ -153,6 +161,13 @@ impl Program {
     pub fn parse_log(&self, log: &str) -> Vec<Diagnostic> {
         let nothing = Unit::default();
         log::diagnose(log, self.0.origin.units().first().unwrap_or(&&nothing))
+    }
+
+    /// The files that it includes through a macro, as in `#include HEADER(gain)`, by the paths at
+    /// which they were found. [`kernels!`](crate::kernels) may need a `#[header]` for each.
+    pub fn computed_headers(&self) -> Vec<&Path> {
+        let units = self.0.origin.units().into_iter();
+        units.flat_map(|unit| &unit.computed_headers).map(AsRef::as_ref).collect()
     }
 
     /// Whether it was found in the [`ProgramCache`].

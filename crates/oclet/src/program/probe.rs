@@ -5,6 +5,7 @@
 //! to. The driver names that type, `char[9]*`, so nothing has to run. A question that does not
 //! compile, such as the size of a struct that is never defined, is dropped and has no answer.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::build::{self, Recipe};
@@ -12,7 +13,7 @@ use super::cache::{Reader, Writer};
 use super::diagnostic::Severity;
 use super::driver::{self, Attempt, Raw};
 use super::signature::DataType;
-use super::source::Unit;
+use super::source::{Branches, Unit, with_branch_marks};
 use super::{Origin, link, log};
 use crate::context::ContextCore;
 use crate::error::{Error, ErrorKind, Result};
@@ -26,6 +27,7 @@ const ANSWERS_PER_KERNEL: usize = 32;
 const LANES: [u8; 6] = [1, 2, 3, 4, 8, 16];
 
 /// Constant expressions about one type, in which `@` stands for it.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Question {
     pub(super) subject: String,
     pub(super) values: Vec<String>,
@@ -45,6 +47,29 @@ impl Question {
     /// Whether two types are the same, qualifiers aside.
     pub(super) fn same(subject: impl Into<String>, other: &str) -> Self {
         Self { subject: subject.into(), values: vec![format!("OCLET_SAME(@, {other})")] }
+    }
+}
+
+/// Questions for one probe. The same code runs twice: to collect them, and to use their answers.
+#[derive(Default)]
+pub(super) struct Questions {
+    asked: Vec<Question>,
+    positions: HashMap<Question, usize>,
+    pub(super) answers: Vec<Answer>,
+}
+
+impl Questions {
+    /// Notes a question, and gives its answer if there is one yet.
+    pub(super) fn ask(&mut self, question: Question) -> Option<&[usize]> {
+        let position = *self.positions.entry(question.clone()).or_insert(self.asked.len());
+        if position == self.asked.len() {
+            self.asked.push(question);
+        }
+        self.answers.get(position)?.as_deref()
+    }
+
+    pub(super) fn asked(&self) -> &[Question] {
+        &self.asked
     }
 }
 
@@ -215,6 +240,40 @@ fn load(mut fields: Reader) -> Option<Vec<Answer>> {
     })
 }
 
+fn ask_source(core: &ContextCore, recipe: &Recipe, questions: &[Question]) -> Result<Vec<Answer>> {
+    ask_unit(core, recipe, questions, |unit, options| {
+        let probe = driver::with_source(core, unit)?;
+        let attempt = driver::build(core, &probe, &driver::with_signatures(core, options))?;
+        Ok((probe, attempt))
+    })
+}
+
+/// Like [`ask`], and in the same compilation learns which branches of `#if` are taken. If that
+/// cannot be done, the questions are still answered.
+pub(super) fn ask_with_branches(
+    core: &ContextCore,
+    origin: &Origin,
+    questions: &[Question],
+) -> Result<(Vec<Answer>, Option<Branches>)> {
+    if let Origin::Source { probed, .. } = origin {
+        let (unit, values) = with_branch_marks(&probed.unit);
+        if values.is_empty() {
+            return Ok((ask(core, origin, questions)?, Some(Branches::new(Vec::new()))));
+        }
+        let marked = Recipe { unit, options: probed.options.clone(), cache: probed.cache.clone() };
+        let all = [questions, &[Question { subject: "int".into(), values }]].concat();
+        match ask_source(core, &marked, &all) {
+            Err(error) if error.kind() == ErrorKind::Build => {}
+            answers => {
+                let mut answers = answers?;
+                let branches = answers.pop().flatten().map(Branches::new);
+                return Ok((answers, branches));
+            }
+        }
+    }
+    Ok((ask(core, origin, questions)?, None))
+}
+
 /// Answers each question. A program without source has no answers, and a linked one has those on
 /// which its objects do not disagree.
 pub(super) fn ask(
@@ -225,13 +284,7 @@ pub(super) fn ask(
     let mut all = Vec::new();
     match origin {
         _ if questions.is_empty() => {}
-        Origin::Source { probed, .. } => {
-            return ask_unit(core, probed, questions, |unit, options| {
-                let probe = driver::with_source(core, unit)?;
-                let attempt = driver::build(core, &probe, &driver::with_signatures(core, options))?;
-                Ok((probe, attempt))
-            });
-        }
+        Origin::Source { probed, .. } => return ask_source(core, probed, questions),
         Origin::Linked(parts) => {
             for (index, part) in parts.iter().enumerate() {
                 let Some(recipe) = &part.recipe else { continue };

@@ -7,7 +7,8 @@ use super::Origin;
 use super::build::PLACEHOLDER;
 use super::driver::{self, Raw, RawKernel, RawParameter};
 use super::log::{RENAME_PREFIX, restore_names};
-use super::probe::{self, Answer, Question};
+use super::outline::Outline;
+use super::probe::{self, Question, Questions};
 use super::signature::{
     Access, AddressSpace, DataType, ImageKind, Parameter, ParameterKind, Signature,
 };
@@ -71,12 +72,23 @@ pub(super) fn signatures(
     core: &ContextCore,
     origin: &Origin,
     kernels: &[RawKernel],
+    outline: &Outline,
 ) -> Result<Vec<Signature>> {
     // The first pass collects the questions, and the second has their answers.
     let mut types = Types::default();
     let mut signatures: Vec<_> = kernels.iter().map(|kernel| types.signature(kernel)).collect();
-    if !types.questions.is_empty() {
-        types.answers = match probe::ask(core, origin, &types.questions) {
+    let questions = types.0.asked();
+    if !questions.is_empty() {
+        // Fields cannot be listed without the branches, and here those cost no compilation.
+        let is_record = |word: &[u8]| matches!(word, b"struct" | b"union" | b"class");
+        let answers = match origin.units().iter().any(|unit| unit.words().any(is_record)) {
+            true => probe::ask_with_branches(core, origin, questions).map(|(answers, branches)| {
+                let _ = outline.branches.set(branches);
+                answers
+            }),
+            false => probe::ask(core, origin, questions),
+        };
+        types.0.answers = match answers {
             // The program itself is sound, and its signatures will show what is not known.
             Err(error) if error.kind() == ErrorKind::Build => Vec::new(),
             answers => answers?,
@@ -87,22 +99,9 @@ pub(super) fn signatures(
 }
 
 #[derive(Default)]
-struct Types {
-    questions: Vec<Question>,
-    positions: HashMap<(String, Vec<String>), usize>,
-    answers: Vec<Answer>,
-}
+struct Types(Questions);
 
 impl Types {
-    fn ask(&mut self, question: Question) -> Option<&[usize]> {
-        let key = (question.subject.clone(), question.values.clone());
-        let position = *self.positions.entry(key).or_insert(self.questions.len());
-        if position == self.questions.len() {
-            self.questions.push(question);
-        }
-        self.answers.get(position)?.as_deref()
-    }
-
     fn signature(&mut self, kernel: &RawKernel) -> Signature {
         let parameters = kernel.parameters.iter().map(|raw| self.parameter(raw)).collect();
         Signature { name: kernel.name.clone(), parameters }
@@ -151,7 +150,7 @@ impl Types {
         }
         let mut found = None;
         for kind in IMAGES[..CORE_IMAGES].iter().filter(|_| is_type_name(name)) {
-            if self.ask(Question::same(name, &format!("{access} {kind}"))) == Some(&[1]) {
+            if self.0.ask(Question::same(name, &format!("{access} {kind}"))) == Some(&[1]) {
                 found = Some(*kind);
             }
         }
@@ -167,7 +166,7 @@ impl Types {
             _ => {}
         }
         let further = ["OCLET_SAME(@, sampler_t)".into(), "OCLET_IS_QUEUE(@)".into()];
-        Some(match probe::data_type(name, self.ask(Question::about(name, &further))?)? {
+        Some(match probe::data_type(name, self.0.ask(Question::about(name, &further))?)? {
             (_, _, [1, _]) => ParameterKind::Sampler,
             (_, _, [_, 1]) => ParameterKind::DeviceQueue,
             (data, ..) => ParameterKind::Value(data),
@@ -192,7 +191,7 @@ impl Types {
         // `void` has no size, so `char` stands in for it.
         let is_void = format!("OCLET_SAME({name}, void)");
         let sized = format!("__typeof__(*__builtin_choose_expr({is_void}, (char*)0, ({name}*)0))");
-        Some(match probe::data_type(name, self.ask(Question::about(sized, &[is_void]))?)? {
+        Some(match probe::data_type(name, self.0.ask(Question::about(sized, &[is_void]))?)? {
             (_, _, [1]) => DataType::Void,
             (data, ..) => data,
         })

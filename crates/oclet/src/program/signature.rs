@@ -204,6 +204,14 @@ impl DataType {
             Self::Void | Self::Opaque { .. } => None,
         }
     }
+
+    /// The type itself, or that of the elements at the bottom of an array.
+    pub(super) fn innermost(&self) -> &Self {
+        match self {
+            Self::Array(element, _) => element.innermost(),
+            _ => self,
+        }
+    }
 }
 
 impl fmt::Display for DataType {

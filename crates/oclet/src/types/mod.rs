@@ -14,6 +14,7 @@ pub use layout::{Field, Layout, Scalar, StructLayout};
 /// With the features `half` and `num-complex`, so do `f16` and `Complex`. In OpenCL C a `Complex` is
 /// a `float2` or a `double2`, so `a * b` multiplies lane by lane. Any program can
 /// `#include <oclet/complex.h>` for [complex arithmetic](crate::algo::Snippet#complex-numbers).
+/// A `Complex` also fits a struct of two floats, such as PyOpenCL's `cfloat_t`.
 ///
 /// # Safety
 ///

@@ -16,6 +16,7 @@ mod errors;
 mod events;
 #[cfg(feature = "array")]
 mod fft;
+mod fields;
 #[cfg(feature = "array")]
 mod filter;
 mod images;

@@ -264,6 +264,9 @@ impl Flattener<'_> {
             Ok(header) => header,
             Err(error) => return self.write_fault(place, error.message().into()),
         };
+        if input.text.is_none() && text != directive.body {
+            self.unit.computed_headers.insert(input.path);
+        }
         let is_open = |branch: usize| self.branches.binary_search(&branch).is_ok();
         if self.entered.get(&header.id).is_some_and(|branch| branch.is_none_or(is_open)) {
             return Ok(());

@@ -4,13 +4,16 @@
 //! what they dislike. So they get one text with every header written into it, and a map leads from
 //! its lines back to the user's. That text is also all that the cache needs to know of the headers.
 
+mod expand;
 mod files;
 mod flatten;
+pub(super) mod tree;
 mod unit;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(super) use expand::{Branches, expand, with_branch_marks};
 pub(super) use flatten::flatten;
 pub(super) use oclet_scan as scan;
 pub(super) use unit::{Place, Unit};

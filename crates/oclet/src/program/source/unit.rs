@@ -1,13 +1,13 @@
 //! The text that a driver compiles, and the way back from it to the user's files.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::scan::is_word;
 
 /// A position in one of a unit's files. Lines count from 1, and columns in bytes from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Place {
     pub(crate) file: usize,
     pub(crate) line: usize,
@@ -52,6 +52,8 @@ pub(crate) struct Unit {
     pub(crate) faults: Vec<(Place, String)>,
     /// Every macro that it may define.
     pub(crate) macros: HashSet<String>,
+    /// The files on disk that it includes through a macro.
+    pub(crate) computed_headers: BTreeSet<PathBuf>,
     /// Whether it asks the compiler if an `#include` is reached, or what its macro stands for.
     pub(crate) asks_for_names: bool,
     /// Whether a `__has_include` is left for the compiler, whose answer no cache key can cover.
@@ -108,10 +110,14 @@ impl Unit {
 
     /// A copy of the text with whole lines of ours before it. Its log cannot be mapped.
     pub(crate) fn preceded_by(&self, lines: &str) -> Self {
+        self.with_text(&[lines.as_bytes(), &self.text].concat())
+    }
+
+    /// A copy with an edited text. Its log cannot be mapped.
+    pub(crate) fn with_text(&self, text: &[u8]) -> Self {
         let (label, macros) = (self.label.clone(), self.macros.clone());
         let mut unit = Self { label, macros, ..Self::default() };
-        unit.push(lines);
-        unit.push(&self.text);
+        unit.push(text);
         unit
     }
 
