@@ -43,6 +43,10 @@ impl Failure {
         Self { message: self.message.map(|message| format!("{subject}: {message}")), ..self }
     }
 
+    pub fn message(&self) -> Option<&str> {
+        self.message.as_deref()
+    }
+
     pub fn with_status(self, status: u8) -> Self {
         Self { status, ..self }
     }

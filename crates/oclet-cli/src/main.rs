@@ -2,9 +2,11 @@
 
 mod array;
 mod bindgen;
+mod chatter;
 mod commands;
 mod diagnostics;
 mod failure;
+mod members;
 mod options;
 mod output;
 mod run;

@@ -28,6 +28,11 @@ pub fn note(content: impl Display) {
     let _ = writeln!(anstream::stderr(), "{content}");
 }
 
+/// Writes a warning to stderr. It may hold foreign text.
+pub fn warning(content: impl Display) {
+    note(format_args!("{}: {}", paint(WARN, "warning"), text(content)));
+}
+
 /// Writes the one JSON document of a run to stdout.
 pub fn json(document: &serde_json::Value) -> io::Result<()> {
     JSON_WRITTEN.store(true, Ordering::Relaxed);

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use oclet::{Context, Program};
+use oclet::{Context, Program, ProgramBuilder};
 
-use crate::diagnostics;
 use crate::failure::{Failure, Outcome};
+use crate::{chatter, diagnostics};
 
 /// `FILE… -I -D --option`. Add it to a subcommand with `#[command(flatten)]`.
 #[derive(clap::Args)]
@@ -22,6 +22,9 @@ pub struct SourceOptions {
     /// Pass an option to the compiler, such as -cl-std=CL3.0 or -Werror
     #[arg(long = "option", value_name = "OPTION", allow_hyphen_values = true)]
     pub options: Vec<String>,
+    /// Code of our own that goes before the files.
+    #[arg(skip)]
+    pub preamble: Option<&'static str>,
 }
 
 impl SourceOptions {
@@ -36,13 +39,18 @@ impl SourceOptions {
     }
 
     pub fn build_quietly(&self, target: &impl AsRef<Context>) -> oclet::Result<Program> {
+        chatter::without(|| self.builder().build(target))
+    }
+
+    pub fn builder(&self) -> ProgramBuilder {
         let mut builder = Program::builder();
+        builder =
+            self.preamble.iter().fold(builder, |builder, text| builder.source("<oclet>", text));
         builder = self.files.iter().fold(builder, |builder, file| builder.file(file));
         builder = self.include_dirs.iter().fold(builder, |builder, dir| builder.include_dir(dir));
         builder =
             self.defines().fold(builder, |builder, (name, value)| builder.define(name, value));
-        builder = self.options.iter().fold(builder, |builder, option| builder.option(option));
-        builder.build(target)
+        self.options.iter().fold(builder, |builder, option| builder.option(option))
     }
 
     /// Shows the warnings and errors of a build on stderr.

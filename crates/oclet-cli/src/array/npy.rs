@@ -1,14 +1,13 @@
 //! NumPy's `.npy` files.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
 
 use ndarray_npy::npy::header::{Header, Layout};
 
-use super::{Array, Dtype, Form, zeroed};
+use super::file::Flaw;
+use super::{Array, Dtype, Form, reserve, zeroed};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_HEADER: usize = 10_000;
 /// The parser of headers backtracks, so its time doubles with each level of brackets.
@@ -19,35 +18,17 @@ pub struct Reader<R> {
     source: R,
     pub form: Form,
     size: usize,
+    /// Whether the source is known to be long enough.
+    is_whole: bool,
     is_swapped: bool,
     is_column_major: bool,
 }
 
-/// Why a file cannot be read.
-#[derive(Debug)]
-pub enum Flaw {
-    /// The file is sound, but no kernel has this type.
-    Dtype(String),
-    Other(String),
-}
-
-impl<E: ToString> From<E> for Flaw {
-    fn from(error: E) -> Self {
-        Self::Other(error.to_string())
-    }
-}
-
-pub fn open(path: &Path) -> Result<Reader<File>, Flaw> {
-    let file = File::open(path)?;
-    let metadata = file.metadata()?;
-    Reader::new(file, metadata.is_file().then_some(metadata.len()))
-}
-
 impl<R: Read> Reader<R> {
     /// `len` is the length of the whole source. A pipe has none.
-    fn new(mut source: R, len: Option<u64>) -> Result<Self, Flaw> {
+    pub fn new(mut source: R, len: Option<u64>) -> Result<Self, Flaw> {
         let text = read_header(&mut source)?;
-        let header = Header::from_reader(&mut &text[..]).map_err(|error| {
+        let header = Header::from_reader(&mut &as_utf8(&text)[..]).map_err(|error| {
             let cause = std::error::Error::source(&error).unwrap_or(&error).to_string();
             format!("its header is damaged: {}", cause.lines().next().unwrap_or_default())
         })?;
@@ -56,7 +37,8 @@ impl<R: Read> Reader<R> {
         let size =
             form.size().ok_or(format!("its header claims {form}, which no file can hold"))?;
         let is_column_major = header.layout.is_fortran();
-        let reader = Self { source, form, size, is_swapped, is_column_major };
+        let reader =
+            Self { source, form, size, is_whole: len.is_some(), is_swapped, is_column_major };
         match len.map(|len| len.saturating_sub(text.len() as u64)) {
             Some(held) if held < size as u64 => Err(reader.truncated(held).into()),
             _ => Ok(reader),
@@ -71,8 +53,9 @@ impl<R: Read> Reader<R> {
     }
 
     pub fn read(mut self) -> Result<Array, String> {
-        // The vector grows with what arrives, because a pipe's header could not be checked.
+        // Where the header could not be checked, the vector grows with what arrives.
         let mut bytes = Vec::new();
+        reserve(&mut bytes, if self.is_whole { self.size } else { 0 })?;
         let mut data = self.source.by_ref().take(self.size as u64);
         data.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
         if bytes.len() < self.size {
@@ -94,10 +77,11 @@ fn read_header(source: &mut impl Read) -> Result<Vec<u8>, String> {
         (arrived == count).then_some(()).ok_or("it is truncated: it ends in its header".to_owned())
     };
     let start = extend(&mut text, MAGIC.len() + 2);
-    if text.starts_with(b"PK") {
-        return Err("it is an .npz archive; save each array with numpy.save".into());
-    } else if !text.iter().zip(MAGIC).all(|(a, b)| a == b) {
-        return Err("it is not an .npy file; write one with numpy.save".into());
+    if !text.iter().zip(MAGIC).all(|(a, b)| a == b) {
+        return Err(
+            "it is not an .npy file, nor named .npz, .tif, .png, .jpg, .raw, .csv, .tsv or .txt"
+                .into(),
+        );
     }
     start?;
     let length_size = if text[MAGIC.len()] == 1 { 2 } else { 4 };
@@ -112,6 +96,16 @@ fn read_header(source: &mut impl Read) -> Result<Vec<u8>, String> {
         true => Err(format!("its header nests brackets more than {MAX_NESTING} deep")),
         false => Ok(text),
     }
+}
+
+/// A header as version 3 has it. Earlier ones are in Latin-1, which the parser does not take.
+fn as_utf8(header: &[u8]) -> Vec<u8> {
+    let text = match header[MAGIC.len()..] {
+        [1, 0, _, _, ref text @ ..] | [2, 0, _, _, _, _, ref text @ ..] => text,
+        _ => return header.to_vec(),
+    };
+    let text: String = text.iter().copied().map(char::from).collect();
+    [MAGIC, &[3, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat()
 }
 
 /// How deep the brackets of a Python literal go, outside its strings.

@@ -54,6 +54,7 @@ impl<'a> Part<'a> {
         match (shape, dtype) {
             ([count, inner @ ..], _) => split(*count, dtype, inner),
             (_, Dtype::Number(scalar)) => Content::Number(number(*scalar, bytes)),
+            (_, Dtype::Bool) => Content::Number(number(Scalar::U8, bytes)),
             (_, Dtype::Complex(Scalar::F32)) => split(2, &Dtype::Number(Scalar::F32), &[]),
             (_, Dtype::Complex(_)) => split(2, &Dtype::Number(Scalar::F64), &[]),
             (_, Dtype::Repeated(item, count)) => split(*count, item, &[]),
@@ -103,7 +104,8 @@ impl fmt::Display for Part<'_> {
     }
 }
 
-fn number(scalar: Scalar, bytes: &[u8]) -> String {
+/// The number that `bytes` start with.
+pub fn number(scalar: Scalar, bytes: &[u8]) -> String {
     macro_rules! as_one_of {
         ($($variant:ident $type:ty),*) => {
             match scalar {

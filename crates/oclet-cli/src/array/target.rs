@@ -6,6 +6,11 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+/// What starts the names of unfinished files.
+fn prefix(watcher: &str) -> String {
+    format!(".oclet{watcher}-")
+}
+
 /// Where a file will be saved.
 #[derive(PartialEq)]
 pub struct Target {
@@ -16,9 +21,23 @@ pub struct Target {
 }
 
 /// A complete file that has not taken its name yet. Dropping it removes it.
-pub struct Staged<'a>(Option<NamedTempFile>, &'a Path);
+pub struct Staged(Option<NamedTempFile>, PathBuf);
 
 impl Target {
+    /// The variable with the id of the process that cleans up after this one if it is cut short.
+    pub const WATCHER: &str = "OCLET_WATCHER";
+
+    /// Removes what a process left of this file, if it had this one's id in [`Self::WATCHER`].
+    pub fn clean_up(path: &Path) {
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
+        let prefix = prefix(&std::process::id().to_string());
+        for file in fs::read_dir(path.with_file_name("")).into_iter().flatten().flatten() {
+            if file.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
+                let _ = fs::remove_file(file.path());
+            }
+        }
+    }
+
     /// Finds out now whether the file can be written, so that no long run is wasted.
     pub fn new(path: &Path) -> io::Result<Self> {
         let target = match fs::metadata(path) {
@@ -46,7 +65,7 @@ impl Target {
         // Opened like any new file, so that the umask decides who may read it.
         let create = |path: &Path| File::create_new(path);
         let file = tempfile::Builder::new()
-            .prefix(".oclet")
+            .prefix(&prefix(&std::env::var(Self::WATCHER).unwrap_or_default()))
             .make_in(self.path.with_file_name(""), create)?;
         if let Ok(old) = fs::metadata(&self.path) {
             file.as_file().set_permissions(old.permissions())?;
@@ -56,23 +75,23 @@ impl Target {
 
     pub fn stage(
         &self,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Staged<'_>> {
+        write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> io::Result<Staged> {
         let fill = |file: &File| {
             let mut writer = BufWriter::new(file);
             write(&mut writer).and_then(|()| writer.flush())
         };
         if self.is_stream {
-            return fill(&File::create(&self.path)?).map(|()| Staged(None, &self.path));
+            return fill(&File::create(&self.path)?).map(|()| Staged(None, self.path.clone()));
         }
         let file = self.temporary()?;
         fill(file.as_file())?;
         file.as_file().sync_all()?;
-        Ok(Staged(Some(file), &self.path))
+        Ok(Staged(Some(file), self.path.clone()))
     }
 }
 
-impl Staged<'_> {
+impl Staged {
     pub fn commit(self) -> io::Result<()> {
         Ok(self.0.map(|file| file.persist(self.1)).transpose().map(drop)?)
     }

@@ -21,7 +21,7 @@ pub fn generate(program: &Program, source: &SourceOptions) -> Outcome<String> {
         type_names.claim_type(&source.files[0].file_stem().unwrap_or_default().to_string_lossy());
     let files = source.files.iter().map(|file| literal(file)).collect::<Outcome<Vec<_>>>()?;
     let mut block =
-        attributes(source)? + &format!("    pub struct {name} = {};\n", files.join(", "));
+        attributes(program, source)? + &format!("    pub struct {name} = {};\n", files.join(", "));
 
     let mut types = Types::new(program, type_names);
     let mut methods = Scope::without(&["build", "build_with", "program"]);
@@ -51,10 +51,14 @@ fn literal(path: &Path) -> Outcome<String> {
 }
 
 /// The settings of this build, so that the declared program is the same one.
-fn attributes(source: &SourceOptions) -> Outcome<String> {
+fn attributes(program: &Program, source: &SourceOptions) -> Outcome<String> {
     let mut lines = String::new();
     for folder in source.include_dirs.iter().filter(|folder| folder.is_dir()) {
         lines += &format!("    #[include_dir({})]\n", literal(folder)?);
+    }
+    // The macro embeds the headers that it can find without a compiler.
+    for header in program.computed_headers() {
+        lines += &format!("    #[header({})]\n", literal(header)?);
     }
     for (name, value) in source.defines() {
         let is_plain = Scope::without(&[]).claim(name) == name;

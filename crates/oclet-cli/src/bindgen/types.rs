@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use oclet::{
-    Access, AddressSpace, DataType, DeviceStruct, ImageKind, Layout, Parameter, ParameterKind,
-    Program, Scalar,
+    Access, AddressSpace, DataType, DeviceField, DeviceStruct, ImageKind, Layout, Parameter,
+    ParameterKind, Program, Scalar,
 };
 
 use super::names::{Scope, is_changed};
 use crate::failure::{Failure, Outcome};
+use crate::members::{Stretch, listed, stretches};
+use crate::output;
 
 pub struct Types<'a> {
     program: &'a Program,
@@ -62,24 +64,39 @@ impl<'a> Types<'a> {
                 format!("oclet::vector::{}", Layout::Vector(*scalar, *lanes))
             }
             DataType::Array(element, len) => format!("[{}; {len}]", self.element(element)?),
-            DataType::Struct { name, .. } => self.define(name)?,
+            DataType::Struct { name, .. } => {
+                self.define(name, &self.program.describe_struct(name)?)?
+            }
             _ => "u8".into(),
         })
     }
 
-    fn define(&mut self, c_name: &str) -> Outcome<String> {
+    /// The type of a field of the struct called `parent`.
+    fn member(&mut self, parent: &str, field: &DeviceField, data: &DataType) -> Outcome<String> {
+        match (data, field.inner_struct()) {
+            (DataType::Array(element, len), _) => {
+                Ok(format!("[{}; {len}]", self.member(parent, field, element)?))
+            }
+            (DataType::Opaque { .. }, Some(inner)) => {
+                self.define(&format!("{parent}.{}", field.name()), inner)
+            }
+            _ => self.element(data),
+        }
+    }
+
+    fn define(&mut self, c_name: &str, layout: &DeviceStruct) -> Outcome<String> {
         if let Some(name) = self.known.get(c_name) {
             return Ok(name.clone());
         }
         let name = self.scope.claim_type(c_name.rsplit(' ').next().unwrap_or(c_name));
         self.known.insert(c_name.into(), name.clone());
-        let layout = self.program.describe_struct(c_name)?;
-        let fields = || layout.fields().iter().filter(|_| layout.is_complete());
+        let stretches = stretches(layout);
+        let fields = || stretches.iter().filter_map(sole_field);
         let is_packed = fields().any(|field| {
-            let align = alignment(field.data_type());
+            let align = alignment(field);
             align > layout.align() || field.offset() % align != 0
         });
-        let widest = fields().map(|field| alignment(field.data_type())).max().unwrap_or(1);
+        let widest = fields().map(alignment).max().unwrap_or(1);
         let hint = match layout.align() {
             _ if is_packed => ", packed".into(),
             align if align > widest => format!(", align({align})"),
@@ -87,7 +104,7 @@ impl<'a> Types<'a> {
         };
         let has_capitals = fields().any(|field| field.name().contains(char::is_uppercase));
         let allow = if has_capitals { "#[allow(non_snake_case)]\n" } else { "" };
-        let body = self.body(&layout, is_packed)?;
+        let body = self.body(c_name, &stretches, layout.size(), is_packed)?;
         self.definitions.push(format!(
             "/// `{c_name}` in OpenCL C.\n#[derive(Clone, Copy, Debug, oclet::Element)]\n\
              #[repr(C{hint})]\n{allow}pub struct {name} {{\n{body}}}\n"
@@ -96,37 +113,67 @@ impl<'a> Types<'a> {
     }
 
     /// The fields, with each gap as one more. What Rust cannot express is left as bytes.
-    fn body(&mut self, layout: &DeviceStruct, is_packed: bool) -> Outcome<String> {
-        if !layout.is_complete() || layout.fields().is_empty() {
-            let why = "A union, or a struct whose fields the compiler could not confirm.";
-            return Ok(format!("    /// {why}\n    pub _pad: [u8; {}],\n", layout.size()));
+    fn body(
+        &mut self,
+        c_name: &str,
+        stretches: &[Stretch],
+        size: usize,
+        is_packed: bool,
+    ) -> Outcome<String> {
+        if stretches.is_empty() {
+            return Ok(format!("    pub _pad: [u8; {size}],\n"));
         }
         let mut scope = Scope::without(&[]);
-        let names: Vec<_> = layout.fields().iter().map(|field| scope.claim(field.name())).collect();
+        let names: Vec<_> = stretches
+            .iter()
+            .map(|it| sole_field(it).map(|field| scope.claim(field.name())))
+            .collect();
         let mut bytes = |name: &str, len: usize| match len {
             0 => String::new(),
             _ => format!("    pub {}: [u8; {len}],\n", scope.claim(&format!("_pad_{name}"))),
         };
         let (mut body, mut end) = (String::new(), 0);
-        for (field, name) in layout.fields().iter().zip(names) {
-            body += &bytes(&end.to_string(), field.offset() - end);
-            end = field.offset() + field.size();
-            let data = field.data_type();
+        for (stretch, name) in stretches.iter().zip(names) {
+            body += &bytes(&end.to_string(), stretch.bytes.start - end);
+            end = stretch.bytes.end;
             // A packed struct cannot contain a type that demands an alignment.
-            if data.size().is_none()
-                || (is_packed && !matches!(innermost(data), DataType::Scalar(_)))
-            {
-                body += &format!("    /// The bytes of `{}`.\n", field.name());
-                body += &bytes(field.name(), field.size());
+            let can_be_written = |field: &&DeviceField| match innermost(field.data_type()) {
+                DataType::Scalar(_) => true,
+                data => !is_packed && (data.size().is_some() || field.inner_struct().is_some()),
+            };
+            let Some((field, name)) = sole_field(stretch).filter(can_be_written).zip(name) else {
+                let names = listed(stretch.fields.iter().map(|field| field.name()));
+                let (why, name) = match stretch.fields[..] {
+                    [] => {
+                        output::warning(format_args!(
+                            "`{c_name}` has members whose names were not found, in its bytes {:?}",
+                            stretch.bytes
+                        ));
+                        ("Bytes that may hold members whose names were not found".into(), "unnamed")
+                    }
+                    [only] => (format!("The bytes of {names}"), only.name()),
+                    [first, ..] => (format!("The bytes of a union of {names}"), first.name()),
+                };
+                body += &format!("    /// {why}.\n{}", bytes(name, stretch.bytes.len()));
                 continue;
-            }
+            };
             if is_changed(&name, field.name()) {
                 body += &format!("    #[element(name = {:?})]\n", field.name());
             }
-            body += &format!("    pub {name}: {},\n", self.element(data)?);
+            body +=
+                &format!("    pub {name}: {},\n", self.member(c_name, field, field.data_type())?);
         }
-        Ok(body + &bytes(&end.to_string(), layout.size() - end))
+        Ok(body + &bytes(&end.to_string(), size - end))
     }
+}
+
+/// The field of a stretch, or the first of several that are only other names for it.
+fn sole_field<'a>(stretch: &Stretch<'a>) -> Option<&'a DeviceField> {
+    let first = stretch.widest()?;
+    let is_same = |other: &&DeviceField| {
+        other.data_type() == first.data_type() && other.offset() == first.offset()
+    };
+    stretch.fields.iter().all(is_same).then_some(first)
 }
 
 fn innermost(data: &DataType) -> &DataType {
@@ -136,11 +183,9 @@ fn innermost(data: &DataType) -> &DataType {
     }
 }
 
-fn alignment(data: &DataType) -> usize {
-    match innermost(data) {
-        DataType::Struct { align, .. } => *align,
-        other => other.size().unwrap_or(1),
-    }
+fn alignment(field: &DeviceField) -> usize {
+    let of_numbers = || innermost(field.data_type()).size().unwrap_or(1);
+    field.inner_struct().map_or_else(of_numbers, DeviceStruct::align)
 }
 
 fn image(kind: ImageKind) -> &'static str {

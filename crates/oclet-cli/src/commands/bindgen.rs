@@ -2,11 +2,11 @@
 
 use oclet::Queue;
 
-use crate::bindgen;
 use crate::failure::Outcome;
 use crate::options::DeviceOption;
 use crate::output::{line, text};
 use crate::source::SourceOptions;
+use crate::{bindgen, chatter};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -22,5 +22,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let program = args.source.build(&Queue::new(&args.device.device()?)?)?;
-    Ok(line(text(bindgen::generate(&program, &args.source)?))?)
+    let bindings = chatter::without(|| bindgen::generate(&program, &args.source))?;
+    Ok(line(text(bindings))?)
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::diagnostics;
 use crate::failure::Outcome;
 use crate::options::DeviceOption;
-use crate::output::{self, BOLD, DIM, GOOD, WARN, paint, text};
+use crate::output::{self, BOLD, DIM, GOOD, paint, text};
 use crate::source::SourceOptions;
 
 #[derive(clap::Args)]
@@ -35,8 +35,7 @@ pub fn run(args: Args) -> Outcome {
     }
     let program = args.source.show(result)?;
     if program.signatures().is_empty() {
-        let advice = "the program has no kernels; mark their functions `kernel`";
-        output::note(format_args!("{}: {advice}", paint(WARN, "warning")));
+        output::warning("the program has no kernels; mark their functions `kernel`");
     }
     if !args.json {
         program.signatures().iter().try_for_each(list)?;

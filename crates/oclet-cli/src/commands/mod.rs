@@ -13,6 +13,9 @@ mod lock;
 mod run;
 mod tune;
 
+#[cfg(unix)]
+pub use lock::supervisor::Supervisor;
+
 use crate::failure::Outcome;
 
 #[derive(clap::Subcommand)]
@@ -29,8 +32,8 @@ pub enum Command {
     Error(error::Args),
     /// Compile OpenCL C files and list their kernels, or show their errors
     Build(build::Args),
-    /// Run a kernel on numbers, NumPy files and pictures
-    Run(run::Args),
+    /// Run a kernel on numbers, arrays, tables and pictures
+    Run(Box<run::Args>),
     /// Time and verify the algorithms, transfers and launches on a device
     Bench(bench::Args),
     /// Find and keep the fastest settings of the built-in kernels on a device
@@ -52,7 +55,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(args),
             Self::Error(args) => error::run(args),
             Self::Build(args) => build::run(args),
-            Self::Run(args) => run::run(args),
+            Self::Run(args) => run::run(*args),
             Self::Bench(args) => bench::run(args),
             Self::Tune(args) => tune::run(args),
             Self::Bindgen(args) => bindgen::run(args),

@@ -1,29 +1,40 @@
 //! Gives each parameter of the kernel its value.
 
+use oclet::tune::Restore;
 use oclet::{
-    AddressSpace, Buffer, Image, Kernel, KernelArg, Local, Null, Parameter, ParameterKind, Queue,
-    Sampler, Signature, Untyped,
+    AddressSpace, Buffer, Image, Kernel, KernelArg, Local, Null, ParameterKind, Queue, Sampler,
+    Signature, Untyped,
 };
 
-use super::element::{Element, Packed, load};
-use super::image;
+use super::element::{Element, Packed};
+use super::generate::Pattern;
+use super::image::Wanted;
+use super::load::Loader;
 use super::value::Value;
-use crate::array::{Array, Form, png};
+use crate::array::Form;
 use crate::failure::{Failure, Outcome};
 
 /// An argument whose memory is on the device.
 pub enum Argument {
     Value(Vec<u8>),
-    Buffer(Buffer<u8>, Form),
+    Buffer(Buffer<u8>, Contents),
     /// This many bytes.
     Local(usize),
     Null,
-    Image(Image, Form),
+    Image(Image, Contents),
     Sampler(Sampler),
 }
 
+/// What a buffer or an image holds, as [`Argument::download`] gives it.
+pub struct Contents {
+    pub form: Form,
+    pub element: Element,
+    /// In bytes.
+    pub size: usize,
+}
+
 /// The index of the parameter that `ARG` names.
-pub fn position(signature: &Signature, name: &str) -> Outcome<usize> {
+fn position(signature: &Signature, name: &str) -> Outcome<usize> {
     let parameters = signature.parameters();
     let index = name.parse().ok().filter(|&index| index < parameters.len());
     index.or_else(|| parameters.iter().position(|known| known.name() == name)).ok_or_else(|| {
@@ -31,8 +42,28 @@ pub fn position(signature: &Signature, name: &str) -> Outcome<usize> {
     })
 }
 
+/// The index of the buffer or image that `ARG` names, and what it holds.
+pub fn result_position<'a>(
+    signature: &Signature,
+    arguments: &'a [Argument],
+    name: &str,
+) -> Outcome<(usize, &'a Contents)> {
+    let index = position(signature, name)?;
+    match &arguments[index] {
+        Argument::Buffer(_, contents) | Argument::Image(_, contents) => Ok((index, contents)),
+        _ => Err(Failure::usage(format_args!(
+            "`{name}` is no buffer or image, so it cannot be saved, printed or compared"
+        ))),
+    }
+}
+
 /// The arguments in the kernel's order. Nothing is loaded until all of them are known to be there.
-pub fn bind(queue: &Queue, kernel: &Kernel, given: &[(String, Value)]) -> Outcome<Vec<Argument>> {
+pub fn bind(
+    queue: &Queue,
+    kernel: &Kernel,
+    given: &[(String, Value)],
+    loader: Loader,
+) -> Outcome<Vec<Argument>> {
     let signature = kernel.signature();
     let mut values = vec![None; signature.parameters().len()];
     for (name, value) in given {
@@ -49,25 +80,32 @@ pub fn bind(queue: &Queue, kernel: &Kernel, given: &[(String, Value)]) -> Outcom
         return Err(Failure::usage(format_args!("missing {} for {signature}", missing.join(" "))));
     }
     let pairs = signature.parameters().iter().zip(values.into_iter().flatten());
-    let arguments = pairs.map(|(parameter, value)| {
-        let argument = Argument::new(queue, kernel, parameter, value);
+    let arguments = pairs.enumerate().map(|(index, (parameter, value))| {
+        let argument = Argument::new(queue, kernel, index, value, loader);
         argument.map_err(|failure| failure.about(format_args!("{}: `{parameter}`", kernel.name())))
     });
     arguments.collect()
 }
 
+pub fn as_kernel_args(arguments: &mut [Argument]) -> Vec<Box<dyn KernelArg + '_>> {
+    arguments.iter_mut().map(Argument::as_kernel_arg).collect()
+}
+
 impl Argument {
-    fn new(queue: &Queue, kernel: &Kernel, parameter: &Parameter, value: &Value) -> Outcome<Self> {
+    fn new(
+        queue: &Queue,
+        kernel: &Kernel,
+        index: usize,
+        value: &Value,
+        loader: Loader,
+    ) -> Outcome<Self> {
         let takes = |what| Failure::usage(format_args!("this parameter takes {what}"));
-        let bytes_of = |element: &Element, shape: &[usize]| {
-            let bytes = shape.iter().try_fold(element.size, |size, &side| size.checked_mul(side));
-            bytes
-                .ok_or(Failure::new("that many elements would take more bytes than any memory has"))
-        };
-        match parameter.kind() {
+        let (prefix, value) = value.split_prefix();
+        let (program, loader) = (kernel.program(), loader.for_parameter(index, prefix));
+        match kernel.signature().parameters()[index].kind() {
             ParameterKind::Value(data) => {
-                let element = Element::of(kernel.program(), data)?;
-                let bytes = pack(&element, value)?.ok_or(takes("numbers"))?.bytes;
+                let element = Element::of(program, data)?.with(prefix)?;
+                let bytes = loader.load(&element, value)?.ok_or(takes("numbers"))?.bytes;
                 match bytes.len() / element.size {
                     1 => Ok(Self::Value(bytes)),
                     len => Err(Failure::usage(format_args!("it takes one `{data}`, not {len}"))),
@@ -75,25 +113,44 @@ impl Argument {
             }
             ParameterKind::Pointer { space: AddressSpace::Local, target, .. } => {
                 let Value::Local(len) = value else { return Err(takes("local:LENGTH")) };
-                Ok(Self::Local(bytes_of(&Element::of(kernel.program(), target)?, &[*len.max(&1)])?))
+                let size = Element::of(program, target)?.bytes_of(&[*len.max(&1)]);
+                Ok(Self::Local(size.map_err(Failure::new)?))
             }
+            ParameterKind::Pointer { .. } if *value == Value::Null => Ok(Self::Null),
             ParameterKind::Pointer { target, .. } => {
-                let element = Element::of(kernel.program(), target)?;
-                Ok(match value {
-                    Value::Null => Self::Null,
-                    Value::Zeros(shape) => Self::Buffer(
-                        queue.zeros(bytes_of(&element, shape)?)?,
-                        element.form(shape.clone()),
-                    ),
-                    _ => {
-                        let wrong = takes("@FILE.npy, zeros:SHAPE, a list of numbers or null");
-                        let Packed { form, bytes } = pack(&element, value)?.ok_or(wrong)?;
-                        Self::Buffer(queue.upload(&bytes)?, form)
+                let mut element = Element::of(program, target)?.with(prefix)?;
+                let (buffer, form) = match value {
+                    // Oclgrind takes memory that was filled on the device for uninitialised.
+                    Value::Pattern(Pattern::Zeros, shape)
+                        if queue.device().class() != oclet::DeviceClass::Simulator =>
+                    {
+                        let size = element.bytes_of(shape).map_err(Failure::new)?;
+                        (queue.zeros(size)?, element.form(shape.clone()))
                     }
-                })
+                    _ => {
+                        let wrong = takes(
+                            "@FILE, a pattern such as zeros:SHAPE, a list of numbers or null",
+                        );
+                        let Packed { form, bytes } = loader.load(&element, value)?.ok_or(wrong)?;
+                        (queue.upload(&bytes)?, form)
+                    }
+                };
+                if element.is_any {
+                    element = Element::plain(&element.name, form.dtype.clone(), 1);
+                }
+                let size = buffer.len();
+                Ok(Self::Buffer(buffer, Contents { form, element, size }))
             }
-            ParameterKind::Image { kind, .. } => {
-                image::create(queue, *kind, value).map(|(image, form)| Self::Image(image, form))
+            &ParameterKind::Image { kind, .. } => {
+                let wanted = Wanted {
+                    kind,
+                    pixel_types: program.pixel_types(kernel.name(), index)?,
+                    prefix,
+                };
+                let (image, form) = wanted.create(queue, loader, value)?;
+                let channels = form.shape.get(kind.dimensions()).copied().unwrap_or(1);
+                let element = Element::plain("pixel", form.dtype.clone(), channels);
+                Ok(Self::Image(image, Contents { size: form.size().unwrap_or(0), form, element }))
             }
             ParameterKind::Sampler => {
                 let Value::Sampler(coordinates, addressing, filter) = *value else {
@@ -105,7 +162,7 @@ impl Argument {
         }
     }
 
-    pub fn as_kernel_arg(&mut self) -> Box<dyn KernelArg + '_> {
+    fn as_kernel_arg(&mut self) -> Box<dyn KernelArg + '_> {
         match self {
             Self::Value(bytes) => Box::new(Untyped(&bytes[..])),
             Self::Buffer(buffer, _) => Box::new(Untyped(buffer)),
@@ -116,30 +173,45 @@ impl Argument {
         }
     }
 
-    /// What it holds after a run, if the kernel can leave anything in it.
-    pub fn form(&self) -> Option<&Form> {
+    /// The elements of a buffer, or the pixels of an image with the channels that it was given.
+    pub fn download(&self, queue: &Queue) -> oclet::Result<Packed> {
         match self {
-            Self::Buffer(_, form) | Self::Image(_, form) => Some(form),
-            _ => None,
+            Self::Buffer(buffer, Contents { form, .. }) => {
+                Ok(Packed { form: form.clone(), bytes: queue.download(buffer)? })
+            }
+            Self::Image(image, Contents { form, .. }) => {
+                let pixels =
+                    Packed { form: form.clone(), bytes: queue.download_image(image)? }.unpack();
+                Ok(Packed { form: pixels.form, bytes: pixels.bytes })
+            }
+            _ => unreachable!("`result_position` has refused it"),
         }
-    }
-
-    pub fn download(&self, queue: &Queue) -> Outcome<Array> {
-        let (bytes, form) = match self {
-            Self::Buffer(buffer, form) => (queue.download(buffer)?, form),
-            Self::Image(image, form) => (queue.download_image(image)?, form),
-            _ => return Err(Failure::usage("only buffers and images can be saved or printed")),
-        };
-        Ok(Packed { form: form.clone(), bytes }.unpack())
     }
 }
 
-/// The elements of a list or a file. Other values have none.
-fn pack(element: &Element, value: &Value) -> Outcome<Option<Packed>> {
-    match value {
-        Value::Numbers(numbers) => element.parse(numbers).map(Some).map_err(Failure::usage),
-        Value::File(path) if png::is_named(path) => Ok(None),
-        Value::File(path) => load(path, &element.wants(), |form| element.fit(form)).map(Some),
-        _ => Ok(None),
+/// A copy of what a launch may change.
+pub enum Saved {
+    Buffer(Buffer<u8>),
+    Pixels(Vec<u8>),
+    Nothing,
+}
+
+impl Restore for Argument {
+    type Saved = Saved;
+
+    fn save(&self, queue: &Queue) -> oclet::Result<Saved> {
+        Ok(match self {
+            Self::Buffer(buffer, _) => Saved::Buffer(buffer.save(queue)?),
+            Self::Image(image, _) => Saved::Pixels(queue.download_image(image)?),
+            _ => Saved::Nothing,
+        })
+    }
+
+    fn restore(&mut self, queue: &Queue, saved: &Saved) -> oclet::Result<()> {
+        match (self, saved) {
+            (Self::Buffer(buffer, _), Saved::Buffer(saved)) => buffer.restore(queue, saved),
+            (Self::Image(image, _), Saved::Pixels(saved)) => queue.upload_image_into(saved, image),
+            _ => Ok(()),
+        }
     }
 }

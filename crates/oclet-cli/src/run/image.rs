@@ -1,65 +1,24 @@
 //! Images and samplers as arguments. A signature has no pixel format, so it comes from the value.
 
-use std::path::Path;
-
-use half::f16;
 use oclet::{
-    Addressing, ChannelOrder, ChannelType, Coordinates, Filter, Image, ImageFormat, ImageKind,
-    Queue, Scalar,
+    Addressing, ChannelOrder, Coordinates, Filter, Image, ImageFormat, ImageKind, Queue, Scalar,
 };
 
-use super::element::load;
+use super::element::{Element, Packed};
+use super::generate::Pattern;
+use super::load::{Loader, Opened, misfit};
+use super::prefix::Prefix;
 use super::value::Value;
-use crate::array::{Array, Dtype, Form, png};
+use crate::array::file::Content;
+use crate::array::{Dtype, Form, picture};
 use crate::failure::{Failure, Outcome};
-
-/// A type of channel: its word in a value, how the host stores it, and what OpenCL calls it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Channel(&'static str, Scalar, ChannelType);
-
-/// The first with a number type is the default for arrays of it.
-const CHANNELS: [Channel; 12] = [
-    Channel("float32", Scalar::F32, ChannelType::FLOAT),
-    Channel("float16", Scalar::F16, ChannelType::HALF_FLOAT),
-    Channel("unorm8", Scalar::U8, ChannelType::UNORM_INT8),
-    Channel("unorm16", Scalar::U16, ChannelType::UNORM_INT16),
-    Channel("snorm8", Scalar::I8, ChannelType::SNORM_INT8),
-    Channel("snorm16", Scalar::I16, ChannelType::SNORM_INT16),
-    Channel("uint8", Scalar::U8, ChannelType::UNSIGNED_INT8),
-    Channel("uint16", Scalar::U16, ChannelType::UNSIGNED_INT16),
-    Channel("uint32", Scalar::U32, ChannelType::UNSIGNED_INT32),
-    Channel("int8", Scalar::I8, ChannelType::SIGNED_INT8),
-    Channel("int16", Scalar::I16, ChannelType::SIGNED_INT16),
-    Channel("int32", Scalar::I32, ChannelType::SIGNED_INT32),
-];
-
-impl Channel {
-    pub fn named(word: &str) -> Option<Self> {
-        CHANNELS.into_iter().find(|channel| channel.0 == word)
-    }
-
-    /// The bytes that a kernel reads as 1.
-    fn one(self) -> Vec<u8> {
-        let size = self.1.size();
-        let bits = match self.2 {
-            ChannelType::FLOAT => 1f32.to_bits(),
-            ChannelType::HALF_FLOAT => f16::ONE.to_bits().into(),
-            ChannelType::UNORM_INT8 | ChannelType::UNORM_INT16 => u32::MAX,
-            ChannelType::SNORM_INT8 | ChannelType::SNORM_INT16 => (1 << (8 * size - 1)) - 1,
-            _ => 1,
-        };
-        let mut bytes = bits.to_le_bytes()[..size].to_vec();
-        Dtype::Number(self.1).make_native(cfg!(target_endian = "big"), &mut bytes);
-        bytes
-    }
-}
+use crate::output;
 
 /// The image that an array stands for.
 struct Plan {
     /// Width first.
     size: Vec<usize>,
-    order: ChannelOrder,
-    channel: Channel,
+    format: ImageFormat,
     /// Devices have no images of three channels, so those get an opaque fourth.
     lacks_alpha: bool,
 }
@@ -69,83 +28,175 @@ fn is_depth(kind: ImageKind) -> bool {
 }
 
 impl Plan {
-    fn new(kind: ImageKind, form: &Form, chosen: Option<Channel>) -> Option<Self> {
-        let choices = chosen.as_ref().map_or(&CHANNELS[..], std::slice::from_ref);
-        let channel = *choices.iter().find(|channel| form.dtype == Dtype::Number(channel.1))?;
+    fn new(kind: ImageKind, form: &Form, channel: Prefix) -> Option<Self> {
         let (sides, channels) = form.shape.split_at_checked(kind.dimensions())?;
         let order = match channels {
+            _ if form.dtype != Dtype::Number(channel.scalar) => return None,
             [] | [1] if is_depth(kind) => ChannelOrder::DEPTH,
             [] | [1] => ChannelOrder::R,
             [2] => ChannelOrder::RG,
             [3 | 4] => ChannelOrder::RGBA,
             _ => return None,
         };
-        let size = sides.iter().rev().copied().collect();
-        Some(Self { size, order, channel, lacks_alpha: channels == [3] })
-    }
-
-    fn zeros(&self, queue: &Queue, kind: ImageKind) -> oclet::Result<Image> {
-        Image::with_format(queue, kind, &self.size, ImageFormat::new(self.order, self.channel.2))
+        let (size, format) =
+            (sides.iter().rev().copied().collect(), ImageFormat::new(order, channel.channel?));
+        Some(Self { size, format, lacks_alpha: channels == [3] })
     }
 }
 
-/// Says what an array must be like.
-fn wants(kind: ImageKind, chosen: Option<Channel>) -> String {
-    let dtypes = chosen.map_or("float16, float32 or integers of up to 32 bits".into(), |channel| {
-        Dtype::Number(channel.1).to_string()
-    });
-    let axes = kind.dimensions();
-    format!(
-        "this `{kind}` takes {dtypes}, with {axes} axes and perhaps one more of 1 to 4 channels"
-    )
+/// An image parameter, and what its value says of it.
+pub struct Wanted {
+    pub kind: ImageKind,
+    /// The types as which the kernel reads or writes it. None may be known.
+    pub pixel_types: Vec<Scalar>,
+    pub prefix: Option<Prefix>,
 }
 
-/// The image, and the array that it is saved as.
-pub fn create(queue: &Queue, kind: ImageKind, value: &Value) -> Outcome<(Image, Form)> {
-    let (chosen, value) = match value {
-        Value::Pixels(channel, inner) => (Some(*channel), &**inner),
-        _ => (None, value),
-    };
-    let (plan, Array { form, mut bytes }) = match value {
-        Value::File(path) => read(path, kind, chosen)?,
-        Value::Zeros(shape) => {
-            let dtype = Dtype::Number(chosen.unwrap_or(CHANNELS[0]).1);
-            let mut form = Form { dtype, shape: shape.clone() };
-            form.shape.extend((shape.len() == kind.dimensions() && !is_depth(kind)).then_some(4));
-            let misfit = Failure::usage(format_args!("{}, not {form}", wants(kind, chosen)));
-            return Ok((Plan::new(kind, &form, chosen).ok_or(misfit)?.zeros(queue, kind)?, form));
+impl Wanted {
+    fn suits(&self, channel: Prefix) -> bool {
+        let widened = |scalar| if scalar == Scalar::F16 { Scalar::F32 } else { scalar };
+        let is_used = self.pixel_types.iter().any(|&it| widened(it) == channel.pixel_type());
+        channel.channel.is_some() && (is_used || self.pixel_types.is_empty())
+    }
+
+    /// The type of channel for numbers that have none of their own.
+    fn usual_channel(&self) -> Prefix {
+        let suitable = Prefix::ALL.into_iter().find(|&channel| self.suits(channel));
+        self.prefix.or(suitable).unwrap_or(Prefix::ALL[0])
+    }
+
+    /// The type of channel that takes an array as it is, and that the kernel can use.
+    fn channel_for(&self, dtype: &Dtype) -> Option<Prefix> {
+        let is_own = |channel: &Prefix| match *dtype {
+            Dtype::Bool => channel.word == "uint8",
+            Dtype::Number(Scalar::I64) => channel.scalar == Scalar::I32,
+            _ => *dtype == Dtype::Number(channel.scalar),
+        };
+        self.prefix.or(Prefix::ALL.into_iter().filter(is_own).find(|&channel| self.suits(channel)))
+    }
+
+    /// Says how the kernel uses the image.
+    fn usage(&self) -> String {
+        let (what, suffix) = match self.pixel_types.first() {
+            None => {
+                return format!(
+                    "this `{}` takes float16, float32 or integers of up to 32 bits",
+                    self.kind
+                );
+            }
+            Some(Scalar::U32) => ("unsigned integers", "ui"),
+            Some(Scalar::I32) => ("signed integers", "i"),
+            Some(_) => ("floats", "f"),
+        };
+        format!(
+            "the kernel uses its pixels as {what}, with read_image{suffix} or write_image{suffix}"
+        )
+    }
+
+    fn axes(&self) -> String {
+        let (kind, axes) = (self.kind, self.kind.dimensions());
+        format!("this `{kind}` takes {axes} axes and perhaps one more of 1 to 4 channels")
+    }
+
+    /// The image, and the array that it is saved as.
+    pub fn create(&self, queue: &Queue, loader: Loader, value: &Value) -> Outcome<(Image, Form)> {
+        match self.prefix {
+            Some(Prefix { word, channel: None, .. }) => {
+                return Err(Failure::usage(format_args!("no image has channels of {word}")));
+            }
+            Some(prefix) if !self.suits(prefix) => {
+                output::warning(format_args!(
+                    "{}, which is undefined for {}",
+                    self.usage(),
+                    prefix.word
+                ));
+            }
+            _ => {}
         }
-        _ => {
-            return Err(Failure::usage("this parameter takes @FILE.png, @FILE.npy or zeros:SHAPE"));
+        let (channel, form, bytes) = match value {
+            Value::File(path) => {
+                let (channel, Packed { form, bytes }) =
+                    self.read(loader, Opened::new(path, &self.usage())?)?;
+                (channel, form, Some(bytes))
+            }
+            Value::Pattern(pattern, shape) => {
+                let (channel, mut shape) = (self.usual_channel(), shape.clone());
+                shape.extend(
+                    (shape.len() == self.kind.dimensions() && !is_depth(self.kind)).then_some(4),
+                );
+                let (element, filled) = (sample(channel), Value::Pattern(*pattern, shape.clone()));
+                let packed = if *pattern == Pattern::Zeros {
+                    None
+                } else {
+                    loader.load(&element, &filled)?
+                };
+                (channel, element.form(shape), packed.map(|packed| packed.bytes))
+            }
+            _ => {
+                return Err(Failure::usage(
+                    "this parameter takes a file such as @FILE.png or @FILE.npy, or a pattern such as zeros:SHAPE",
+                ));
+            }
+        };
+        let plan = Plan::new(self.kind, &form, channel).ok_or_else(|| match value {
+            Value::File(path) => misfit(path, &form, &self.axes()),
+            _ => Failure::usage(format_args!("{}, not {form}", self.axes())),
+        })?;
+        let mut image = Image::with_format(queue, self.kind, &plan.size, plan.format)?;
+        if let Some(mut bytes) = bytes {
+            if plan.lacks_alpha {
+                bytes =
+                    picture::with_four_channels(&bytes, 3, &channel.one()).map_err(Failure::new)?;
+            }
+            queue.upload_image_into(&bytes, &mut image)?;
         }
-    };
-    let mut image = plan.zeros(queue, kind)?;
-    if plan.lacks_alpha {
-        let opaque = plan.channel.one();
-        bytes = bytes
-            .chunks(3 * opaque.len())
-            .flat_map(|rgb| [rgb, &opaque])
-            .flatten()
-            .copied()
-            .collect();
+        Ok((image, form))
     }
-    queue.upload_image_into(&bytes, &mut image)?;
-    Ok((image, form))
+
+    fn read(&self, loader: Loader, mut file: Opened) -> Outcome<(Prefix, Packed)> {
+        let (path, mut channel) = (file.path, self.usual_channel());
+        file.content = match file.content {
+            Content::Array(mut array) => {
+                if file.format.has_levels() && self.kind != ImageKind::Image2d {
+                    return Err(Failure::new(
+                        "a PNG or a JPEG is an `image2d_t`; use an .npy file",
+                    ));
+                } else if file.format.has_levels() {
+                    array = picture::into_rgba(array);
+                }
+                channel = self.channel_for(&array.form.dtype).ok_or_else(|| {
+                    let advice =
+                        format!("write {}:@{} to convert it", channel.word, path.display());
+                    misfit(path, &array.form, &format!("{}; {advice}", self.usage()))
+                })?;
+                // White could become 1 or 255, so floats come from a picture only by normalising.
+                let is_converted = array.form.dtype != Dtype::Number(channel.scalar);
+                if file.format.has_levels() && is_converted && channel.pixel_type() == Scalar::F32 {
+                    let advice = "without a prefix a kernel reads it as floats from 0 to 1";
+                    return Err(misfit(
+                        path,
+                        &array.form,
+                        &format!("{} is asked for; {advice}", channel.word),
+                    ));
+                }
+                Content::Array(array)
+            }
+            Content::Raw(_, None) if self.kind.dimensions() > 1 => {
+                let example = format!("@{}:480x640", path.display());
+                return Err(Failure::usage(format_args!(
+                    "a raw image needs its shape, as in {example}"
+                )));
+            }
+            other => other,
+        };
+        let loader = Loader { keeps_axes: self.kind.dimensions() > 1, ..loader };
+        Ok((channel, loader.read(&sample(channel), file)?))
+    }
 }
 
-fn read(path: &Path, kind: ImageKind, chosen: Option<Channel>) -> Outcome<(Plan, Array)> {
-    let (name, wants) = (path.display(), wants(kind, chosen));
-    if !png::is_named(path) {
-        let fit = |form: &Form| Plan::new(kind, form, chosen).map(|plan| |array| Ok((plan, array)));
-        return load(path, &wants, fit);
-    }
-    let array =
-        png::read(path).map_err(|flaw| Failure::new(format!("cannot read {name}: {flaw}")))?;
-    if kind != ImageKind::Image2d {
-        return Err(Failure::new(format_args!("a PNG is an `image2d_t`; use an .npy file")));
-    }
-    let misfit = Failure::new(format_args!("{name} holds {}, but {wants}", array.form));
-    Ok((Plan::new(kind, &array.form, chosen).ok_or(misfit)?, array))
+/// One channel of one pixel.
+fn sample(channel: Prefix) -> Element {
+    Element::plain(channel.word, Dtype::Number(channel.scalar), 1)
 }
 
 /// The settings in `sampler:linear,normalized`, from after the colon.

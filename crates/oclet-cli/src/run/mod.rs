@@ -2,8 +2,16 @@
 
 pub mod argument;
 mod element;
+pub mod expect;
+mod fit;
+mod generate;
 mod image;
+pub mod load;
 pub mod oclgrind;
 pub mod outputs;
+mod prefix;
 pub mod printf;
+pub mod size;
+pub mod sweep;
 pub mod value;
+pub mod watch;

@@ -11,12 +11,16 @@ use crate::failure::{Failure, Outcome};
 
 /// Set unless the user has. Its own limits are below those of common GPUs, and it would stop
 /// reporting before it got past one faulty line of a large range.
-const DEFAULTS: [(&str, &str); 4] = [
+const DEFAULTS: [(&str, &str); 5] = [
     ("OCLGRIND_GLOBAL_MEM_SIZE", "2147483647"),
     ("OCLGRIND_LOCAL_MEM_SIZE", "65536"),
     ("OCLGRIND_MAX_ERRORS", "50000"),
     ("OCLGRIND_DATA_RACES", "1"),
+    (Oclgrind::TRACKER, "1"),
 ];
+
+/// A struct may be copied before all of it is set. What matters is where the copy is used.
+const HARMLESS: &str = "Uninitialized value written to private memory";
 
 pub struct Oclgrind {
     pub device: Device,
@@ -26,6 +30,20 @@ pub struct Oclgrind {
 impl Oclgrind {
     /// The optimiser removes stray accesses whose result is unused, and blurs lines.
     pub const BUILD_OPTION: &str = "-cl-opt-disable";
+
+    /// The simulator shows where an uninitialised value ends up, and this warning where it is read.
+    /// Oclgrind ignores it as an option.
+    pub const PREAMBLE: &str = "#pragma clang diagnostic warning \"-Wuninitialized\"";
+
+    /// The variable that has it follow uninitialised values. That fails on some built-in functions.
+    pub const TRACKER: &str = "OCLGRIND_UNINITIALIZED";
+
+    /// The exit status by which a worker tells its watcher of such a failure.
+    pub const LOST_TRACK: u8 = 70;
+
+    pub fn tracks_uninitialised() -> bool {
+        env::var_os(Self::TRACKER).is_none_or(|value| value == "1")
+    }
 
     /// Makes Oclgrind the only driver of this process.
     ///
@@ -54,7 +72,13 @@ impl Oclgrind {
     /// An error for each kind of fault on each line, with notes on the other side of a race.
     pub fn findings(&self, program: &Program) -> Outcome<Vec<Diagnostic>> {
         let log = std::fs::read(self.log.path())?;
-        Ok(program.parse_log(&as_compiler_log(&String::from_utf8_lossy(&log))))
+        let log = String::from_utf8_lossy(&log);
+        let has_failed =
+            |line: &str| line.starts_with("OCLGRIND FATAL ERROR") && line.contains("Uninitialized");
+        if log.lines().any(has_failed) {
+            return Err(Failure::silent(Self::LOST_TRACK));
+        }
+        Ok(program.parse_log(&as_compiler_log(&log)))
     }
 }
 
@@ -91,6 +115,7 @@ fn as_compiler_log(log: &str) -> String {
     }
     let mut seen = HashSet::new();
     reports.retain(|report| !report.headline.ends_with("suppressing further errors"));
+    reports.retain(|report| !report.headline.starts_with(HARMLESS));
     reports.retain(|report| {
         let mut places = report.places.clone();
         places.sort();

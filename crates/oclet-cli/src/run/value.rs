@@ -6,7 +6,10 @@ use std::str::FromStr;
 use half::f16;
 use oclet::{Addressing, Coordinates, Filter, Scalar};
 
-use super::image::{Channel, parse_sampler};
+use super::generate::Pattern;
+use super::image::parse_sampler;
+use super::prefix::Prefix;
+use crate::array::file::Format;
 
 /// NumPy's limit, less the axis that vectors add.
 const MAX_AXES: usize = 31;
@@ -16,12 +19,26 @@ pub enum Value {
     /// One or more numbers, still as text: how exact they are depends on their type.
     Numbers(Vec<String>),
     File(PathBuf),
-    Zeros(Vec<usize>),
+    /// So many elements that follow a pattern.
+    Pattern(Pattern, Vec<usize>),
     Local(usize),
     Null,
-    /// A file or zeros for an image, with the type of its channels.
-    Pixels(Channel, Box<Value>),
+    /// Numbers, a file or a pattern, with the type that they are to have.
+    Typed(Prefix, Box<Value>),
     Sampler(Coordinates, Addressing, Filter),
+}
+
+impl Value {
+    pub fn split_prefix(&self) -> (Option<Prefix>, &Self) {
+        match self {
+            Self::Typed(prefix, inner) => (Some(*prefix), inner),
+            _ => (None, self),
+        }
+    }
+}
+
+fn split_prefix(text: &str) -> Option<(Prefix, &str)> {
+    text.split_once(':').and_then(|(word, rest)| Some((Prefix::named(word)?, rest)))
 }
 
 impl FromStr for Value {
@@ -33,33 +50,31 @@ impl FromStr for Value {
                 .then(|| Self::File(path.into()))
                 .ok_or("@ needs a file".into());
         }
-        let typed =
-            text.split_once(':').and_then(|(word, rest)| Some((Channel::named(word)?, rest)));
-        if let Some((channel, rest)) = typed {
-            return match rest.starts_with('@') || rest.starts_with("zeros:") {
-                true => Ok(Self::Pixels(channel, Box::new(rest.parse()?))),
-                false => {
-                    Err("a type of channel goes before an image's @FILE or zeros:SHAPE".into())
+        if let Some((prefix, rest)) = split_prefix(text) {
+            return match split_prefix(rest).is_none().then(|| rest.parse()).transpose()? {
+                Some(inner @ (Self::Numbers(_) | Self::File(_) | Self::Pattern(..))) => {
+                    Ok(Self::Typed(prefix, Box::new(inner)))
+                }
+                _ => {
+                    Err("a type goes before numbers, @FILE or a pattern such as zeros:SHAPE".into())
                 }
             };
+        }
+        if let Some(parsed) = Pattern::parse(text) {
+            return parsed.map(|(pattern, shape)| Self::Pattern(pattern, shape));
         }
         match text.split_once(':') {
             Some(("sampler", words)) => parse_sampler(words),
             None if text == "sampler" => parse_sampler(""),
-            Some(("zeros", shape)) => parse_shape(shape).map(Self::Zeros),
             Some(("local", len)) => parse_count(len).map(Self::Local),
             None if text == "null" => Ok(Self::Null),
             None if text.split(',').all(is_number) => {
                 Ok(Self::Numbers(text.split(',').map(|number| number.trim().into()).collect()))
             }
-            _ if [".npy", ".png"].iter().any(|end| text.ends_with(end)) => {
-                Err(format!("a file is written @{text}"))
-            }
-            _ => Err(
-                "expected numbers such as 2.5 or 1,2,3, @FILE, zeros:SHAPE, local:LENGTH, null \
-                 or sampler"
-                    .into(),
-            ),
+            _ if Format::is_named(text.as_ref()) => Err(format!("a file is written @{text}")),
+            _ => Err("expected numbers such as 2.5 or 1,2,3, @FILE, zeros:SHAPE, ones:SHAPE, \
+                 range:SHAPE, random:SHAPE, local:LENGTH, null or sampler"
+                .into()),
         }
     }
 }
@@ -69,7 +84,7 @@ pub fn parse_count(text: &str) -> Result<usize, String> {
 }
 
 /// `1000` or `20x50`.
-fn parse_shape(text: &str) -> Result<Vec<usize>, String> {
+pub fn parse_shape(text: &str) -> Result<Vec<usize>, String> {
     let shape = text.split('x').map(parse_count).collect::<Result<Vec<_>, _>>();
     match shape.map_err(|flaw| format!("{flaw}; a shape is written 1000 or 20x50"))? {
         shape if shape.len() > MAX_AXES => Err(format!("a shape has at most {MAX_AXES} axes")),
@@ -182,6 +197,8 @@ mod tests {
         let pieces = [
             "zeros:",
             "local:",
+            "range:",
+            "random:",
             "sampler:",
             "uint8:",
             "linear",

@@ -147,6 +147,9 @@ fn bindings_compile_as_they_are_and_agree_with_the_device() {
     for part in ["pub r#type: u8", "r#in: &[f32], r#ref: &mut [u32]", "pub corners: [Point; 2]"] {
         assert!(bindings.contains(part), "{part} is not in:\n{bindings}");
     }
+    for part in ["#[header(\"include/real.h\")]", "pub unnamed: NestedUnnamed", "pub mass: f32"] {
+        assert!(bindings.contains(part), "{part} is not in:\n{bindings}");
+    }
     project.write("src/lib.rs", format!("#![deny(warnings)]\n{bindings}"));
     project.write(
         "src/main.rs",

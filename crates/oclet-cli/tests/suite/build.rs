@@ -130,3 +130,15 @@ fn a_build_needs_no_usable_home() {
         assert_eq!(command.run().succeeds(&["step"]).json()["cached"], false);
     }
 }
+
+#[test]
+fn a_warning_is_shown_once_and_the_compilers_counts_never() {
+    let project = Project::new("#warning mind the gap\ntypedef float real;");
+    let text =
+        "#define NAME(x) <x.h>\n#include NAME(util)\nkernel void f(global struct Unknown* u) {}";
+    fs::write(project.0.path().join("src/k.cl"), format!("struct Unknown;\n{text}")).unwrap();
+    let ran = project.oclet(&["bindgen", "src/k.cl", "-I", "my headers"]).run();
+    let ran = ran.succeeds(&["#[header(\"my headers/util.h\")]"]);
+    assert!(ran.stderr.matches("warning: mind the gap").count() <= 1, "{ran:?}");
+    assert!(cfg!(not(unix)) || !ran.stderr.contains("generated"), "{ran:?}");
+}

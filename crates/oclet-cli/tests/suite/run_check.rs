@@ -74,3 +74,23 @@ fn without_oclgrind_it_says_how_to_install_it() {
     let mut command = folder.command("--check --global 1");
     command.env("PATH", folder.0.path()).run().fails(1, &["apt install oclgrind"]);
 }
+
+#[test]
+fn uninitialised_values_are_reported_where_they_are_used() {
+    let Some(folder) = folder() else { return };
+    folder.write(
+        "k.cl",
+        "kernel void variable(global float* y) { float sum; sum += 1; *y = sum; }
+         kernel void tile(global float* y) { local float t[4]; *y = t[1]; }
+         typedef struct { float a; char b; } Pair;
+         kernel void sound(global float* y) { Pair p, q; p.a = 1; q = p; y[0] += y[1] + q.a; }
+         kernel void untracked(global float* y) { float c; y[0] = sincos(0.f, &c); y[1] = c; }",
+    );
+    let run = |words| folder.run(&format!("--check --global 1 --print y --kernel {words}"));
+    run("variable y=zeros:1").fails(1, &["Uninitialized value", "k.cl:1:", "'sum' is uninit"]);
+    run("tile y=zeros:1").fails(1, &["Uninitialized value", "k.cl:2:"]);
+    run("sound y=zeros:2").succeeds(&["[1.0, 0.0]"]).fails(0, &["no faults"]);
+    // Oclgrind 21.10 gives up on this one, and the other checks must still be made.
+    run("untracked y=zeros:2").succeeds(&["[0.0, 1.0]"]);
+    run("untracked y=zeros:1").fails(1, &["Invalid write", "k.cl:5:"]);
+}

@@ -121,3 +121,34 @@ fn pictures_and_samplers_that_do_not_fit_are_refused() {
             .fails(status, &[part]);
     }
 }
+
+#[test]
+fn channels_suit_the_function_that_reads_them() {
+    let Some(folder) = folder() else { return };
+    folder.write(
+        "k.cl",
+        "#define AT (int2)(0)
+         kernel void whole(read_only image2d_t from, write_only image2d_t to) {
+             write_imageui(to, AT, 100 * read_imageui(from, AT));
+         }
+         kernel void sign(read_only image2d_t from, global int4* to) { *to = read_imagei(from, AT); }",
+    );
+    folder.write("in.png", encode([1, 1], ColorType::Rgba, BitDepth::Eight, &[10, 20, 30, 40]));
+    folder.write("in.raw", [1, 2, 3, 4]);
+    let run = |words| folder.run(&format!("--global 1 --print to --kernel {words}"));
+    run("whole from=@in.png to=zeros:1x1").succeeds(&["[[[1000, 2000, 3000, 4000]]]"]);
+    run("whole from=uint8:@in.raw:1x1x4 to=zeros:1x1").succeeds(&["[[[100, 200, 300, 400]]]"]);
+    run("whole from=@in.raw to=zeros:1x1").fails(2, &["needs its shape"]);
+    run("sign from=@in.png to=zeros:1").fails(1, &["read_imagei", "int32:@in.png"]);
+    run("sign from=int32:@in.png to=zeros:1").succeeds(&["[[10, 20, 30, 40]]"]);
+    run("sign from=range:1x1:-2 to=zeros:1").succeeds(&["[[-2, -1, 0, 1]]"]);
+}
+
+#[test]
+fn a_picture_is_expected_to_within_its_levels() {
+    let Some(folder) = folder() else { return };
+    let words = "--kernel flip --global 3,2 from=random:2x3 to=zeros:2x3";
+    folder.run(&format!("{words} --save to=to.png --save to=to.tif")).succeeds(&[]);
+    folder.run(&format!("{words} --expect to=to.png --expect to=to.tif")).fails(0, &["all 24"]);
+    folder.run(&format!("{words} --expect from=to.png")).fails(1, &["differ from to.png"]);
+}

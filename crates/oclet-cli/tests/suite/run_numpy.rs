@@ -95,7 +95,7 @@ fn files_that_do_not_fit_are_refused() {
     let folder = Folder::new(KERNELS);
     if !folder.numpy(
         "np.save('f8', np.ones(4)); np.save('bool', np.ones(4, bool)); np.save('odd', np.ones(3, 'f4'))
-np.save('object', np.array([{}])); np.savez('archive', np.ones(4, 'f4'))
+np.save('object', np.array([{}])); np.savez('archive', np.ones(4, 'f4'), np.ones(4, 'f4'))
 np.save('record', np.zeros(1, [('place', 'f4', (2,)), ('tag', 'i1'), ('hits', 'i4', (2,))]))
 np.save('cut', np.ones(100, 'f4')); open('cut.npy', 'r+b').truncate(200)
 header = {'descr': '<f4', 'fortran_order': False, 'shape': (2**45, 2)}
@@ -108,7 +108,7 @@ np.lib.format.write_array_header_1_0(open('liar.npy', 'wb'), header)",
         ("bool.npy", ["holds bool", "takes float32"]),
         ("object.npy", ["holds object", "takes float32"]),
         ("odd.npy", ["shape (3,)", "2 to an element"]),
-        ("archive.npz", ["archive", "numpy.save"]),
+        ("archive.npz", ["arr_0, arr_1", "@archive.npz:arr_0"]),
         ("cut.npy", ["400 bytes", "holds 72"]),
         ("liar.npy", ["281474976710656 bytes", "holds 0"]),
     ] {

@@ -7,7 +7,7 @@ use super::probe::{self, Answer, Question};
 use super::reflect::is_type_name;
 use super::signature::DataType;
 use super::source::is_identifier;
-use super::{DeviceStruct, Program};
+use super::{DeviceStruct, Origin, Program};
 use crate::error::{Error, ErrorKind, Result, ResultExt};
 use crate::sync::lock;
 use crate::types::{Layout, Scalar, StructLayout};
@@ -87,7 +87,10 @@ impl Program {
         if !is_type_name(c_type) {
             return unknown();
         }
-        let known = self.known_struct(c_type)?;
+        // A survey saves a linked program no compilation, but only it can tell complex numbers.
+        let has_pair = members.iter().any(|member| matches!(member.layout, Layout::Vector(_, 2)));
+        let is_worthwhile = has_pair || matches!(self.0.origin, Origin::Source { .. });
+        let known = if is_worthwhile { self.known_struct(c_type)? } else { None };
         let mut size = known.as_ref().map(|known| known.size);
         let mut theirs: Vec<_> =
             members.iter().map(|member| Counterpart::find(known.as_ref()?, &member.path)).collect();

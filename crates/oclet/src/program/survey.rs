@@ -137,7 +137,7 @@ impl Survey<'_> {
             }
         }
         let Some((DataType::Struct { size, align, .. }, _, start)) = whole else { return None };
-        fields.iter_mut().for_each(|field| field.offset -= start);
+        fields.iter_mut().for_each(|field| field.offset = field.offset.saturating_sub(start));
         // Of several guesses at one field, the one that tells most is kept.
         fields.sort_by_key(|field| {
             (field.offset, field.data_type.size().is_none() && field.inner.is_none())

@@ -3,7 +3,7 @@
 mod isolation;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
-mod supervisor;
+pub mod supervisor;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
