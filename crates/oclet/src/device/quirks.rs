@@ -94,6 +94,10 @@ quirks! { driver =>
     /// NVIDIA 580. Other drivers for its cards are believed, which is the safe side here.
     UnderstatesBuiltInGroupSize: driver.is("nvidia");
 
+    /// Each dimension of a global size is kept in 32 bits. A larger one is refused if there is a
+    /// local size, and otherwise cut short silently. Read in `cl_execute.cpp` and `rocvirtual.cpp`.
+    TruncatesGlobalSize: driver.is_gpu_of("amd");
+
     /// A compute unit is one execution unit, of which 8 or 16 share a work-group and its local
     /// memory. Read in `cl_device_caps.cpp`.
     CountsExecutionUnits: driver.is_gpu_of("intel");

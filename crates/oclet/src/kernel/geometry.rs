@@ -66,6 +66,9 @@ impl GroupLimits {
             fill(device, &mut range, local)?;
         }
         check_ids(device, &range)?;
+        if device.has_quirk(Quirk::TruncatesGlobalSize) {
+            check_32_bits(device, range.global)?;
+        }
         Ok(range)
     }
 
@@ -181,5 +184,16 @@ fn check_ids(device: &Device, range: &NdRange) -> Result<()> {
     Err(Error::invalid(format!(
         "global size {global}{from} is negative or beyond the {limit} work-items that {device} can \
          number"
+    )))
+}
+
+fn check_32_bits(device: &Device, global: Extent) -> Result<()> {
+    if global.values.into_iter().all(|size| u32::try_from(size).is_ok()) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "global size {global} is over the {} work-items that {device} takes in one dimension; use \
+         two dimensions, or give each work-item several elements",
+        u32::MAX
     )))
 }

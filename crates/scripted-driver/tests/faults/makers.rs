@@ -11,7 +11,7 @@ use scripted_driver::{Effect, Remote, Rule, Script};
 use crate::stage::{self, fails, on, queue};
 
 #[test]
-fn amd_runs_a_kernel_in_the_large_groups_that_it_requires() {
+fn amd_runs_the_large_groups_that_a_kernel_requires_but_no_range_that_it_would_cut() {
     const SOURCE: &str = "
         kernel __attribute__((reqd_work_group_size(1024, 1, 1)))
         void large(global uint *out) { out[get_global_id(0)] = get_local_size(0); }
@@ -27,6 +27,12 @@ fn amd_runs_a_kernel_in_the_large_groups_that_it_requires() {
         };
         launch("large", NdRange::new(2048))?;
         fails(launch("plain", NdRange::new(2048).local(512)), InvalidInput, &["at most 256"]);
+        // The driver would take this for 2,048.
+        fails(
+            launch("plain", NdRange::new((1usize << 32) + 2048)),
+            InvalidInput,
+            &["one dimension"],
+        );
         assert_eq!(queue.download(&out)?, [1024; 2048]);
         Ok(())
     });
