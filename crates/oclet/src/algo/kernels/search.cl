@@ -7,6 +7,13 @@
 #define COMES_BEFORE(key, needle) (mapped(0, key) < mapped(0, needle))
 #endif
 
+// A CPU's compiler would make a branch of the conditional, which goes wrong half of the time.
+#if CPU
+#define CHOOSE(pair, second) pair[second]
+#else
+#define CHOOSE(pair, second) ((second) ? pair[1] : pair[0])
+#endif
+
 // Counts, for each of `len` needles, the elements of `sorted` that come before it. `sorted_len` is
 // at least 1. No place depends on the order of the elements for staying below it.
 KERNEL search(ulong len, ulong run, ulong sorted_len READS(sorted)
@@ -26,8 +33,9 @@ KERNEL search(ulong len, ulong run, ulong sorted_len READS(sorted)
         // All searches take the same number of steps, so a work-item waits for their reads at once.
         for (index_t left = sorted_len; left > 1; left -= left / 2) {
             global const key_t *middle = sorted + (left / 2 - 1);
+            const index_t steps[2] = {0, left / 2};
             UNROLL for (uint k = 0; k < ITEMS; k++)
-                low[k] += COMES_BEFORE(middle[low[k]], needle[k]) ? left / 2 : 0;
+                low[k] += CHOOSE(steps, COMES_BEFORE(middle[low[k]], needle[k]));
         }
 
         UNROLL for (uint k = 0; k < ITEMS; k++) {
