@@ -57,10 +57,10 @@ impl Shelf {
 }
 
 impl Carries {
-    /// For kernels built with `LOOK_BACK`, whose values are of type `T`.
-    pub(super) fn by_looking_back<T>(queue: &Queue, runs: Runs) -> Result<Self> {
+    /// For kernels built with `LOOK_BACK`, whose values have `size` bytes.
+    pub(super) fn by_looking_back(queue: &Queue, runs: Runs, size: usize) -> Result<Self> {
         // Each 32-bit word of a value is stored with a 32-bit tag.
-        let bytes = (runs.count + runs.count.div_ceil(BATCH)) * size_of::<T>().div_ceil(4) * 8;
+        let bytes = (runs.count + runs.count.div_ceil(BATCH)) * size.div_ceil(4) * 8;
         let memory = match Shelf::of(queue)?.take(queue) {
             Some(kept) if kept.bytes.len() >= bytes && kept.epoch < LAST_EPOCH => {
                 Memory { epoch: kept.epoch + 1, ..kept }
@@ -70,20 +70,21 @@ impl Carries {
         Ok(Self { runs, memory })
     }
 
-    /// For kernels built without `LOOK_BACK`, whose values are of type `T`.
+    /// For kernels built without `LOOK_BACK`, whose values have `size` bytes.
     ///
     /// # Safety
     ///
     /// The kernels were built with this snippet, and it is safe to run.
-    pub(super) unsafe fn by_reducing<T>(
+    pub(super) unsafe fn by_reducing(
         queue: &Queue,
         kernels: &Kernels,
         snippet: &mut Snippet,
+        size: usize,
     ) -> Result<Self> {
         let runs = kernels.runs(snippet.len()?);
         // SAFETY: the kernel writes a total for each run.
         unsafe {
-            Self::by_accumulating::<T>(queue, kernels, runs, |totals| {
+            Self::by_accumulating(queue, kernels, runs, size, |totals| {
                 let arguments = Arguments::over(runs).writes(totals).snippet(snippet);
                 kernels.launch(queue, "reduce_runs", runs.count, arguments)
             })
@@ -94,16 +95,17 @@ impl Carries {
     ///
     /// # Safety
     ///
-    /// The kernels' values are of type `T`, and `reduce_runs` writes one for each run.
-    pub(super) unsafe fn by_accumulating<T>(
+    /// The kernels' values have `size` bytes, and `reduce_runs` writes one for each run.
+    pub(super) unsafe fn by_accumulating(
         queue: &Queue,
         kernels: &Kernels,
         runs: Runs,
+        size: usize,
         reduce_runs: impl FnOnce(&mut Buffer<u8>) -> Result<()>,
     ) -> Result<Self> {
         // SAFETY: the kernel scans the totals that the caller has written, and writes one more.
         unsafe {
-            let mut bytes = queue.uninit((runs.count + 1) * size_of::<T>())?;
+            let mut bytes = queue.uninit((runs.count + 1) * size)?;
             reduce_runs(&mut bytes)?;
             let arguments = Arguments::default().value(runs.count as u32).writes(&mut bytes);
             kernels.launch(queue, "accumulate_partials", 1, arguments)?;

@@ -312,7 +312,7 @@ unsafe fn enqueue<T: Element, R: Element>(
         .named_after(&snippet);
     let runs = kernels.runs(len);
     if looks_back {
-        let mut carries = Carries::by_looking_back::<T>(queue, runs)?;
+        let mut carries = Carries::by_looking_back(queue, runs, size_of::<T>())?;
         let arguments = carries.arguments().writes(result).snippet(&mut snippet);
         // SAFETY: there is a record for each run, and one more group to collect them.
         unsafe { kernels.launch(queue, "reduce", runs.count + 1, arguments) }?;

@@ -97,10 +97,10 @@ fn scan<T: Element>(
         Recipe::new(&SCAN, engine.tiling(Task::Scan, len)?, &element, Form::Value(T::LAYOUT));
     let kernels = engine.kernels(recipe.operator(operator).define("LOOK_BACK", looks_back))?;
     let mut carries = if looks_back {
-        Carries::by_looking_back::<T>(queue, kernels.tiles(len))?
+        Carries::by_looking_back(queue, kernels.tiles(len), size_of::<T>())?
     } else {
         // SAFETY: the snippet only names its element.
-        unsafe { Carries::by_reducing::<T>(queue, &kernels, &mut element) }?
+        unsafe { Carries::by_reducing(queue, &kernels, &mut element, size_of::<T>()) }?
     };
 
     let groups = carries.runs.count;

@@ -151,10 +151,10 @@ impl<T: Element> Selection<'_, T> {
         recipe.local_use = LocalUse { per_element: size_of::<T>(), ..Default::default() };
         let kernels = engine.kernels(recipe)?.named_after(&test);
         let mut carries = if looks_back {
-            Carries::by_looking_back::<C>(queue, kernels.tiles(self.input.len()))?
+            Carries::by_looking_back(queue, kernels.tiles(self.input.len()), size_of::<C>())?
         } else {
             // SAFETY: the promise made for the predicate.
-            unsafe { Carries::by_reducing::<C>(queue, &kernels, &mut test) }?
+            unsafe { Carries::by_reducing(queue, &kernels, &mut test, size_of::<C>()) }?
         };
         let groups = carries.runs.count;
         let arguments = carries.arguments().writes(&mut self.count).writes(&mut self.output);

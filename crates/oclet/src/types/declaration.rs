@@ -49,7 +49,8 @@ impl Layout {
         }
     }
 
-    fn align(&self) -> usize {
+    /// Its alignment in OpenCL C.
+    pub(crate) fn align(&self) -> usize {
         match self {
             Self::Scalar(_) | Self::Vector(..) => self.size(),
             Self::Array(element, _) => element.align(),

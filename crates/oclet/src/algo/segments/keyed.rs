@@ -1,7 +1,7 @@
 //! Reductions and scans of runs of equal keys.
 
 use super::Scan;
-use super::summary::{Flagged, Summary};
+use super::summary::Summary;
 use super::tuning::Job;
 use crate::algo::carries::Carries;
 use crate::algo::number::greatest_index;
@@ -11,7 +11,7 @@ use crate::algo::snippet::{Data, Role, same_len};
 use crate::algo::words::as_words;
 use crate::algo::{Index, Operator, Snippet};
 use crate::engine::{Engine, bytes};
-use crate::{AsView, AsViewMut, Element, Error, Queue, Result, ResultExt, View, ViewMut};
+use crate::{AsView, AsViewMut, Element, Error, Layout, Queue, Result, ResultExt, View, ViewMut};
 
 static KEYED: Family = Family {
     name: "keyed",
@@ -53,7 +53,7 @@ pub fn reduce_by_key<K: Element, T: Element>(
     same_len(("distinct", distinct.len()), ("totals", totals.len())).at_caller()?;
     let items = with_keys("values", keys.as_view()).input("values", values);
     let reduction = Reduction { items, operator, distinct, totals: Some(totals) };
-    reduction.run::<T>(queue).at_caller()
+    reduction.run(queue).at_caller()
 }
 
 /// Copies one key of each run of equal keys to the front of `distinct`, and returns their number.
@@ -67,7 +67,7 @@ pub fn unique<K: Element>(
 ) -> Result<usize> {
     let (items, distinct) = (with_keys("0", keys.as_view()), distinct.as_view_mut());
     let reduction = Reduction { items, operator: &Operator::<u32>::sum(), distinct, totals: None };
-    reduction.run::<()>(queue).at_caller()
+    reduction.run(queue).at_caller()
 }
 
 /// Like [`unique`], and writes the number of keys in each run to `lengths`.
@@ -85,7 +85,7 @@ pub fn run_lengths<K: Element, I: Index>(
         return Err(Error::invalid(format!("{index} cannot count {len} keys; use u64 lengths")));
     }
     let (items, operator) = (with_keys("1", keys), &Operator::sum());
-    Reduction { items, operator, distinct, totals: Some(lengths) }.run::<I>(queue).at_caller()
+    Reduction { items, operator, distinct, totals: Some(lengths) }.run(queue).at_caller()
 }
 
 /// Scans the values of each run of equal keys, starting from the operator's identity in each.
@@ -125,19 +125,20 @@ fn recipe<T: Element>(
         .define("IS_SCAN", job == Job::ScanByKey))
 }
 
-/// Builds a recipe that scans a `Summary<T, C>`, and enqueues what must precede its main kernel.
-fn prepare<T, C: Element>(
+/// Builds a recipe that scans summaries, and enqueues what must precede its main kernel.
+fn prepare(
     engine: &Engine,
     recipe: Recipe,
+    summary: Summary,
     items: &mut Snippet,
 ) -> Result<(Kernels, Carries)> {
-    let looks_back = Summary::<T, C>::looks_back(engine);
-    let kernels = engine.kernels(recipe.define("LOOK_BACK", looks_back))?;
+    let looks_back = summary.looks_back(engine);
+    let kernels = engine.kernels(summary.scanned_by(recipe).define("LOOK_BACK", looks_back))?;
     let carries = if looks_back {
-        Carries::by_looking_back::<Summary<T, C>>(engine.queue, kernels.tiles(items.len()?))?
+        Carries::by_looking_back(engine.queue, kernels.tiles(items.len()?), summary.bytes())?
     } else {
         // SAFETY: the snippets of this file only name a value.
-        unsafe { Carries::by_reducing::<Summary<T, C>>(engine.queue, &kernels, items) }?
+        unsafe { Carries::by_reducing(engine.queue, &kernels, items, summary.bytes()) }?
     };
     Ok((kernels, carries))
 }
@@ -154,9 +155,8 @@ fn enqueue_scan<T: Element>(
         return Ok(());
     }
     let engine = Engine::of(queue)?;
-    let recipe =
-        Flagged::<T>::scanned_by(recipe(&engine, Job::ScanByKey, &items, operator)?, false);
-    let (kernels, mut carries) = prepare::<T, u32>(&engine, recipe, &mut items)?;
+    let recipe = recipe(&engine, Job::ScanByKey, &items, operator)?;
+    let (kernels, mut carries) = prepare(&engine, recipe, Summary::flagged::<T>(), &mut items)?;
     let groups = carries.runs.count;
     let arguments =
         carries.arguments().value(scan.argument()).writes(&mut output).snippet(&mut items);
@@ -174,13 +174,12 @@ struct Reduction<'a, K, T> {
 }
 
 impl<K: Element, T: Element> Reduction<'_, K, T> {
-    /// `Total` is `T`, or `()` if there are no totals.
-    fn run<Total>(self, queue: &Queue) -> Result<usize> {
+    fn run(self, queue: &Queue) -> Result<usize> {
         let room = self.distinct.len();
         let runs = match self.items.len()? {
             0 => 0,
-            len if u32::try_from(len).is_ok() => self.count_runs::<Total, u32>(queue)?,
-            _ => self.count_runs::<Total, u64>(queue)?,
+            len if u32::try_from(len).is_ok() => self.count_runs::<u32>(queue)?,
+            _ => self.count_runs::<u64>(queue)?,
         };
         if runs > room {
             return Err(Error::invalid(format!(
@@ -192,13 +191,14 @@ impl<K: Element, T: Element> Reduction<'_, K, T> {
     }
 
     /// Writes the outputs too. `C` can count the keys.
-    fn count_runs<Total, C: Index>(mut self, queue: &Queue) -> Result<usize> {
+    fn count_runs<C: Index>(mut self, queue: &Queue) -> Result<usize> {
         let engine = Engine::of(queue)?;
-        let job = if self.totals.is_some() { Job::ReduceByKey } else { Job::Unique };
+        let total = self.totals.is_some().then_some(T::LAYOUT);
+        let job = if total.is_some() { Job::ReduceByKey } else { Job::Unique };
         let mut recipe = recipe(&engine, job, &self.items, self.operator)?;
-        recipe.local_use.per_element = size_of::<K>() + size_of::<Total>();
-        let recipe = Summary::<Total, C>::scanned_by(recipe, true);
-        let (kernels, mut carries) = prepare::<Total, C>(&engine, recipe, &mut self.items)?;
+        recipe.local_use.per_element = size_of::<K>() + total.map_or(0, Layout::size);
+        let summary = Summary::counting::<C>(total);
+        let (kernels, mut carries) = prepare(&engine, recipe, summary, &mut self.items)?;
 
         let (groups, room) = (carries.runs.count, self.distinct.len() as u64);
         let runs = fetch::<u64>(queue, |found| {

@@ -2,7 +2,7 @@
 
 use super::Scan;
 use super::offsets::{Pieces, Segments};
-use super::summary::Flagged;
+use super::summary::Summary;
 use super::tuning::Job;
 use crate::algo::carries::Carries;
 use crate::algo::recipe::{Family, Form, Kernels, LocalUse, Recipe, Runs};
@@ -90,7 +90,7 @@ fn reduce<T: Element, I: Index>(
     // SAFETY: the output has an element for each segment, and the kernels act only on offsets that
     // passed their check. The first writes a summary for each run, and the second reads those.
     unsafe {
-        let mut partials = queue.uninit::<u8>(runs.count * size_of::<Flagged<T>>())?;
+        let mut partials = queue.uninit::<u8>(runs.count * Summary::flagged::<T>().bytes())?;
         let arguments = Arguments::over(runs).writes(&mut partials).writes(&mut output);
         let arguments = pieces.add_to(arguments).reads(&values);
         kernels.launch(queue, "reduce_segments", runs.count, arguments)?;
@@ -115,13 +115,14 @@ fn scan_segments<T: Element, I: Index>(
     let Some(segments) = Segments::new(offsets, "values", values.len()) else { return Ok(()) };
     let Plan { kernels, pieces, runs, looks_back } =
         Plan::new(queue, Job::SegmentedScan, values, segments, operator)?;
+    let summary_bytes = Summary::flagged::<T>().bytes();
     let mut carries = if looks_back {
-        Carries::by_looking_back::<Flagged<T>>(queue, runs)?
+        Carries::by_looking_back(queue, runs, summary_bytes)?
     } else {
         // SAFETY: the kernel acts only on offsets that passed their check, and writes a summary for
         // each run.
         unsafe {
-            Carries::by_accumulating::<Flagged<T>>(queue, &kernels, runs, |partials| {
+            Carries::by_accumulating(queue, &kernels, runs, summary_bytes, |partials| {
                 let arguments = pieces.add_to(Arguments::over(runs).writes(partials));
                 kernels.launch(queue, "reduce_runs", runs.count, arguments.reads(&values))
             })
@@ -152,8 +153,8 @@ impl<'a, I: Index> Plan<'a, I> {
         operator: &Operator<T>,
     ) -> Result<Self> {
         let (engine, steps) = (Engine::of(queue)?, segments.steps());
-        let is_scan = job == Job::SegmentedScan;
-        let looks_back = is_scan && Flagged::<T>::looks_back(&engine);
+        let (is_scan, summary) = (job == Job::SegmentedScan, Summary::flagged::<T>());
+        let looks_back = is_scan && summary.looks_back(&engine);
         let items = Snippet::new("values").input("values", &values);
         let mut recipe =
             Recipe::new(&SEGMENTED, job.tiling(&engine, steps)?, &items, Form::Value(T::LAYOUT))
@@ -163,7 +164,7 @@ impl<'a, I: Index> Plan<'a, I> {
                 .define("LOOK_BACK", looks_back);
         let per_element = if is_scan { 0 } else { size_of::<T>() };
         recipe.local_use = LocalUse { per_element, per_item: MARK_BYTES, fixed: 0 };
-        let kernels = engine.kernels(Flagged::<T>::scanned_by(recipe, false))?;
+        let kernels = engine.kernels(summary.scanned_by(recipe))?;
 
         // A piece is a run on a CPU, and `STRIDE` steps on a GPU.
         let (shape, steps_per_run) = (kernels.shape(), kernels.runs(steps).run);

@@ -1,35 +1,50 @@
 //! The host's side of summaries.cl.
 
-use crate::Element;
 use crate::algo::recipe::Recipe;
 use crate::engine::{Engine, Path};
+use crate::{Element, Layout};
 
 /// A larger summary could shrink a group below the two warps that a look-back needs.
 const LARGEST_LOOKED_BACK: usize = 64;
 
-/// As large as `summary_t`, with totals of type `T` and counts of type `C`. None is ever made.
-#[repr(C)]
-pub(super) struct Summary<T, C> {
-    open: T,
-    tails: C,
+/// Describes `summary_t`.
+#[derive(Clone, Copy)]
+pub(super) struct Summary {
+    /// `None` if there are only keys.
+    total: Option<&'static Layout>,
+    count: &'static Layout,
+    counts_tails: bool,
 }
 
-/// For kernels that only ask whether there is a tail.
-pub(super) type Flagged<T> = Summary<T, u32>;
+impl Summary {
+    /// For kernels that only ask whether there is a tail.
+    pub(super) fn flagged<T: Element>() -> Self {
+        Self { total: Some(T::LAYOUT), count: u32::LAYOUT, counts_tails: false }
+    }
 
-impl<T, C: Element> Summary<T, C> {
+    /// For kernels that count the tails in a `C`.
+    pub(super) fn counting<C: Element>(total: Option<&'static Layout>) -> Self {
+        Self { total, count: C::LAYOUT, counts_tails: true }
+    }
+
+    /// Its size in C. A Rust struct could be smaller, since a `Complex` is less aligned there.
+    pub(super) fn bytes(self) -> usize {
+        let (size, align) = self.total.map_or((0, 1), |total| (total.size(), total.align()));
+        (size + self.count.size()).next_multiple_of(align.max(self.count.align()))
+    }
+
     /// Whether groups pass these on within one launch.
-    pub(super) fn looks_back(engine: &Engine) -> bool {
-        engine.path == Path::Nvidia && size_of::<Self>() <= LARGEST_LOOKED_BACK
+    pub(super) fn looks_back(self, engine: &Engine) -> bool {
+        engine.path == Path::Nvidia && self.bytes() <= LARGEST_LOOKED_BACK
     }
 
     /// Makes a recipe's kernels scan these.
-    pub(super) fn scanned_by(mut recipe: Recipe, counts_tails: bool) -> Recipe {
-        recipe.scanned_bytes = Some(size_of::<Self>());
+    pub(super) fn scanned_by(self, mut recipe: Recipe) -> Recipe {
+        recipe.scanned_bytes = Some(self.bytes());
         recipe
-            .with_type("count_t", C::LAYOUT)
-            .define("COUNTS_TAILS", counts_tails)
-            .define("HAS_TOTALS", size_of::<T>() > 0)
-            .define("SUMMARY_BYTES", size_of::<Self>())
+            .with_type("count_t", self.count)
+            .define("COUNTS_TAILS", self.counts_tails)
+            .define("HAS_TOTALS", self.total.is_some())
+            .define("SUMMARY_BYTES", self.bytes())
     }
 }

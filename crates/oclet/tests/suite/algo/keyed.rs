@@ -129,6 +129,15 @@ fn run_lengths_count_struct_keys() {
 }
 
 #[test]
+#[cfg(feature = "num-complex")]
+fn complex_values_are_reduced() {
+    on_fast_paths(|queue| {
+        let keys = keys_for(&Segments::mixed(4, several_tiles(queue), 0), word);
+        check_reduction(queue, &keys, &complex_sums());
+    });
+}
+
+#[test]
 fn unequal_lengths_are_refused() {
     let queue = common::queue();
     let array = |len| queue.zeros::<u32>(len).unwrap();
@@ -172,5 +181,7 @@ fn keys_and_values_of_many_types_work() {
         check(queue, |run| [0, 0, run], ends());
         check(queue, |run| [0, 0, 0, u64::from(run)], byte_products());
         check(queue, word, wide_sums());
+        #[cfg(feature = "num-complex")]
+        check(queue, word, complex_sums());
     });
 }

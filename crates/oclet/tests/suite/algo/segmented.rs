@@ -142,6 +142,8 @@ fn values_and_offsets_of_many_types_work() {
         check::<_, i64>(queue, float_sums());
         check::<_, u32>(queue, ends());
         check::<_, i32>(queue, wide_sums());
+        #[cfg(feature = "num-complex")]
+        check::<_, u32>(queue, complex_sums());
     });
 }
 

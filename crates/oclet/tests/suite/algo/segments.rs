@@ -114,6 +114,19 @@ pub fn float_sums() -> Monoid<f32> {
     Monoid { operator: Operator::sum(), identity: 0.0, combine: |a, b| a + b, values }
 }
 
+/// A `Complex` is less aligned in Rust than in OpenCL C.
+#[cfg(feature = "num-complex")]
+pub fn complex_sums() -> Monoid<num_complex::Complex32> {
+    use num_complex::Complex32;
+    let values = |len| {
+        let parts = (float_sums().values)(2 * len);
+        parts.chunks(2).map(|parts| Complex32::new(parts[0], parts[1])).collect()
+    };
+    // SAFETY: a sum is defined for all floats.
+    let operator = unsafe { Operator::new("a + b", Complex32::ZERO) };
+    Monoid { operator, identity: Complex32::ZERO, combine: |a, b| a + b, values }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 #[repr(C)]
 pub struct Ends {
