@@ -13,9 +13,17 @@ INLINE void list_huge(global tally_t *tally, global ulong2 *huge_segments, ulong
     huge_segments[atomic_inc(&tally->huge_segments)] = (ulong2)(start, end);
 }
 
+// On a GPU, a work-item stores where others have loaded, with only a barrier between. `restrict`
+// would let a compiler move those accesses across the barrier.
+#if CPU
+#define REORDERS(name) WRITES(name)
+#else
+#define REORDERS(name) , global uchar *name##_base, ulong name##_offset
+#endif
+
 // The arrays, each with a spare one of its length.
 #define COLUMN_PARAMETERS \
-    ORDER_PARAMETERS WRITES(keys) WRITES(spare_keys) WRITES(payloads) WRITES(spare_payloads)
+    ORDER_PARAMETERS REORDERS(keys) WRITES(spare_keys) REORDERS(payloads) WRITES(spare_payloads)
 #define COLUMN_POINTERS         \
     WRITER(keys, key_t)         \
     WRITER(spare_keys, key_t)   \
