@@ -10,8 +10,9 @@ use crate::engine::ElementType;
 /// The methods of arrays, views and expressions that order elements. They have NumPy's meanings.
 ///
 /// NaN comes after every number, whatever its sign. Each method gives an expression, and leaves the
-/// array alone. The sorted elements are stored in memory, and a sort takes scratch memory for one
-/// more copy of them. [`explain`](crate::array::Evaluate::explain) omits the sort's own kernels.
+/// array alone. The sorted elements are stored in memory, and for `argsort_axis` so are their
+/// positions. A sort takes scratch memory for one more copy of all that, and 8 bytes for each line
+/// along the axis. [`explain`](crate::array::Evaluate::explain) omits the sort's own kernels.
 ///
 /// ```
 /// use oclet::array::*;
