@@ -4,6 +4,7 @@
 //! every border. The large ones in `random` cover the rest.
 
 mod bad_input;
+mod limits;
 mod linear;
 mod order;
 mod random;
