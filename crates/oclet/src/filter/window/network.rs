@@ -151,13 +151,13 @@ impl Network {
         self.steps.iter().copied().enumerate().filter(move |&(wire, _)| is_needed[wire])
     }
 
-    /// The definition of `NETWORK`, as gpu_network.cl describes it. It needs `GREATER(a, b)`.
+    /// The definition of `NETWORK`, as gpu_network.cl describes it.
     pub(super) fn source(&self) -> String {
         let mut text = String::from("#define NETWORK");
         for (wire, step) in self.needed() {
             let value = match step {
                 Step::Input([layer, row, column]) => format!("INPUT({layer}, {row}, {column})"),
-                Step::Min(a, b) => format!("min(w{a}, w{b})"),
+                Step::Min(a, b) => format!("LESSER(w{a}, w{b})"),
                 Step::Max(a, b) => format!("GREATER(w{a}, w{b})"),
             };
             let _ = write!(text, " \\\n    const Wire w{wire} = {value};");

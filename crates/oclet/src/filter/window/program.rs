@@ -125,10 +125,9 @@ impl Description for Form {
             settings += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
         }
         if let Method::Network { rank } = self.method {
-            // Intel's compiler for CPUs crashes on long networks of scalar `min` and `max`.
-            let avoids_max = target.path != Path::Cpu && target.device.class() == DeviceClass::Cpu;
-            let greater = if avoids_max { "(a ^ b ^ min(a, b))" } else { "max(a, b)" };
-            settings += &format!("#define GREATER(a, b) {greater}\n");
+            let is_intels_cpu = target.device.class() == DeviceClass::Cpu
+                && target.device.platform().name()?.contains("Intel");
+            settings += &format!("#define IS_INTELS_CPU_DRIVER {}\n", u8::from(is_intels_cpu));
             settings += &Network::new(self.window, rank, tiling.block).source();
         }
         let (helpers, kernel) = match (target.path == Path::Cpu, self.method) {

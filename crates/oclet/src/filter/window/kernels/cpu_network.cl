@@ -2,6 +2,8 @@
 // so the windows that share work are those of BLOCK_Y rows.
 
 typedef Lanes Wire;
+#define LESSER(a, b) min(a, b)
+#define GREATER(a, b) max(a, b)
 #define INPUT(layer, row, column) \
     LOAD(block + ((layer) * COVERED_ROWS + (row)) * COVERED_COLUMNS + (column))
 

@@ -5,11 +5,15 @@
 #pragma clang diagnostic ignored "-Wpsabi"
 
 #define LANES_OF(type) JOIN(type, LANES)
-#define LOAD(pointer) LANES_OF(vload)(0, pointer)
-#define STORE(lanes, pointer) LANES_OF(vstore)(lanes, 0, pointer)
-
 typedef LANES_OF(WORK) Lanes;
 DEFINE_CODING(encode_lanes, decode_lanes, LANES_OF(VALUE), LANES_OF(WORK))
+
+// Vectors that may start at any element. PoCL's `vload` and `vstore` take narrow types in pieces.
+typedef LANES_OF(WORK) LooseLanes __attribute__((aligned(sizeof(Work))));
+typedef LANES_OF(VALUE) LooseValues __attribute__((aligned(sizeof(Value))));
+#define LOAD(pointer) ((Lanes)(*(const LooseLanes *)(pointer)))
+#define STORE(lanes, pointer) (*(LooseLanes *)(pointer) = (lanes))
+#define RESULTS_AT(pointer) (*(global LooseValues *)(pointer))
 
 // A *strip* is BLOCK_X vectors side by side, whose sums do not wait for each other.
 #define STRIP (BLOCK_X * LANES)
@@ -49,10 +53,10 @@ INLINE void store_lanes(global Value *output, Job job, Corner at, int row, int c
     const index_t room = job.x.len - at.x - column;
     const LANES_OF(VALUE) values = decode_lanes(results, job.inversion);
     if (IS_DENSE && room >= LANES) {
-        STORE(values, output + place_at(job, at, row, column));
+        RESULTS_AT(output + place_at(job, at, row, column)) = values;
     } else {
         Value parts[LANES];
-        STORE(values, parts);
+        *(LooseValues *)parts = values;
         NO_UNROLL for (int k = 0; k < min(room, (index_t)LANES); k++)
             output[place_at(job, at, row, column + k)] = parts[k];
     }

@@ -4,9 +4,9 @@
 INLINE void add_starts(global Value *results, const Work *starts, int count, int window, Job job) {
     int k = 0;
     for (; IS_DENSE && k + LANES <= count; k += LANES) {
-        const Lanes ends = encode_lanes(LOAD(results + k), job.inversion);
+        const Lanes ends = encode_lanes(RESULTS_AT(results + k), job.inversion);
         const Lanes whole = COMBINE(ends, SCALED(LOAD(starts + k), window));
-        STORE(decode_lanes(whole, job.inversion), results + k);
+        RESULTS_AT(results + k) = decode_lanes(whole, job.inversion);
     }
     NO_UNROLL for (; k < count; k++) {
         global Value *result = results + k * job.x.places;

@@ -1,8 +1,19 @@
 // One rank of a small window. NETWORK, which network.rs writes, reads the keys that the windows of
-// a block cover from `INPUT(layer, row, column)`, and sets `results[row][column]`.
+// a block cover from INPUT, takes the LESSER and the GREATER of pairs, and sets `results[row][column]`.
 
 typedef Work Wire;
 #define INPUT(layer, row, column) keys[layer][row][column]
+
+#if IS_INTELS_CPU_DRIVER
+// Its compiler crashes on networks of scalar `min` and `max`, also where it finds them in other
+// code. The inversion is zero, but it cannot know that.
+#define EXCHANGE(a, b) ((a ^ b) & (a < b ? job.inversion : ~job.inversion))
+#define LESSER(a, b) (a ^ EXCHANGE(a, b))
+#define GREATER(a, b) (b ^ EXCHANGE(a, b))
+#else
+#define LESSER(a, b) min(a, b)
+#define GREATER(a, b) max(a, b)
+#endif
 
 // Takes a group for each tile.
 KERNEL filter_network(JOB_PARAMETERS) {

@@ -36,8 +36,8 @@ KERNEL filter_runs(JOB_PARAMETERS) {
         fetch_batch(batch, job, at, first FEED_ARGUMENTS);
         UNROLL for (int k = BATCH - 1; k >= 0; k--) {
             ending = COMBINE(ending, batch[k]);
-            if (is_within(first + k, count))
-                output[(first + k) * axis.places] = decode(SCALED(ending, axis.window), job.inversion);
+            const Value end = decode(SCALED(ending, axis.window), job.inversion);
+            if (is_within(first + k, count)) output[(first + k) * axis.places] = end;
         }
     }
 
