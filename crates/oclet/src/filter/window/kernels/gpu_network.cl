@@ -30,7 +30,7 @@ KERNEL filter_network(JOB_PARAMETERS) {
     SYNC_GROUP();
 
     // 2. Select the block's results in registers.
-    if (at.y + ITEM_ROW >= job.y.len || at.x + ITEM_COLUMN >= job.x.len) return;
+    if (!has_results(job, at)) return;
     Work keys[WINDOW_Z][BLOCK_Y + WINDOW_Y - 1][SEGMENT], results[BLOCK_Y][BLOCK_X];
     UNROLL for (int layer = 0; layer < WINDOW_Z; layer++)
         UNROLL for (int row = 0; row < BLOCK_Y + WINDOW_Y - 1; row++)

@@ -41,7 +41,7 @@ KERNEL filter_sweep(JOB_PARAMETERS) {
         SYNC_GROUP();
 
         // 2. For each row of the chunk, take the elements of all the block's windows in registers.
-        NO_UNROLL for (int row = 0; row < chunk.rows; row++) {
+        NO_UNROLL for (int row = 0; row < (has_results(job, at) ? chunk.rows : 0); row++) {
             Work values[BLOCK_Y][SEGMENT];
             UNROLL for (int r = 0; r < BLOCK_Y; r++)
                 read_segment(values[r], &tile[ITEM_ROW + r + row][ITEM_COLUMN / BLOCK_X]);

@@ -8,6 +8,10 @@ typedef PACKET_OF(WORK) Packet;
 #define ITEM_COLUMN ((int)(ITEM % (TILE_X / BLOCK_X)) * BLOCK_X)
 #define ITEM_ROW ((int)(ITEM / (TILE_X / BLOCK_X)) * BLOCK_Y)
 
+INLINE bool has_results(Job job, Corner at) {
+    return at.y + ITEM_ROW < job.y.len && at.x + ITEM_COLUMN < job.x.len;
+}
+
 // The rows and columns of one layer that the tile's windows cover.
 #define COVERED_ROWS (TILE_Y + WINDOW_Y - 1)
 #define COVERED_COLUMNS ROUND_UP(TILE_X + WINDOW_X - 1, BLOCK_X)
