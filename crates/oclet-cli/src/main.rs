@@ -3,6 +3,7 @@
 mod array;
 mod bindgen;
 mod chatter;
+mod child;
 mod commands;
 mod diagnostics;
 mod failure;

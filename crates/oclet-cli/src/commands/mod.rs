@@ -12,6 +12,7 @@ mod info;
 mod lock;
 mod run;
 mod tune;
+mod verify;
 
 #[cfg(unix)]
 pub use lock::supervisor::Supervisor;
@@ -28,6 +29,8 @@ pub enum Command {
     Lock(lock::Args),
     /// Say why OpenCL does not work here, and what to change
     Doctor(doctor::Args),
+    /// Hold transfers and every family of built-in kernels on a device against the host
+    Verify(verify::Args),
     /// Explain an OpenCL status code
     Error(error::Args),
     /// Compile OpenCL C files and list their kernels, or show their errors
@@ -53,6 +56,7 @@ impl Command {
             Self::Info(args) => info::run(args),
             Self::Lock(args) => lock::run(args),
             Self::Doctor(args) => doctor::run(args),
+            Self::Verify(args) => verify::run(args),
             Self::Error(args) => error::run(args),
             Self::Build(args) => build::run(args),
             Self::Run(args) => run::run(*args),

@@ -20,3 +20,5 @@ mod run_tables;
 mod run_work;
 mod tune;
 mod usage;
+#[cfg(target_os = "linux")]
+mod verify;

@@ -11,7 +11,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use super::Finding;
-use super::probe::{Probe, Prober, Problem};
+use super::probe::{Probe, Prober};
+use crate::child::Problem;
 
 const INSTALL: &str = "install your GPU's driver, or for the CPU run `apt install pocl-opencl-icd`";
 

@@ -14,8 +14,9 @@ pub mod probe;
 use std::time::Duration;
 
 use finding::{Finding, Report};
-use probe::{Listing, Probe, Prober, Problem};
+use probe::{Listing, Probe, Prober};
 
+use crate::child::Problem;
 use crate::failure::{Failure, Outcome};
 use crate::options;
 
@@ -35,7 +36,7 @@ pub fn run(args: Args) -> Outcome {
     if let Some(outcome) = args.probe.answer() {
         return outcome;
     }
-    let prober = Prober::new(args.timeout)?;
+    let prober = Prober::new(args.timeout);
     let mut report = Report::new(args.json);
 
     let listing = prober.list(|_| ());

@@ -1,24 +1,19 @@
 //! Checks that load a driver. Each runs in a child process, under a time limit.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
-use std::{fmt, io};
+use std::process::Command;
+use std::time::Duration;
 
 use oclet::{Device, DeviceType, ErrorKind, Platform, Program, Queue, Selector};
 use serde_json::{Value, json};
 
+use crate::child::{self, Problem};
 use crate::failure::{Failure, Outcome};
 
 const SQUARES: &str = "kernel void squares(global uint *out) {
     uint i = get_global_id(0);
     out[i] = i * i + 1;
 }";
-
-/// How many of a dying driver's last lines are shown.
-const LAST_WORDS: usize = 4;
 
 pub enum Probe<'a> {
     /// Opens a driver's library by itself.
@@ -28,13 +23,6 @@ pub enum Probe<'a> {
     List,
     /// Builds and runs a kernel on the device with this id.
     Kernel(&'a str),
-}
-
-/// Why a probe gave no answer. It prints as the rest of a sentence: `failed: …`.
-pub enum Problem {
-    Failed(String),
-    Crashed { status: ExitStatus, last_words: String },
-    Hung(Duration),
 }
 
 #[derive(Default)]
@@ -61,13 +49,12 @@ pub struct Listed {
 
 /// The parent's side.
 pub struct Prober {
-    program: PathBuf,
     limit: Duration,
 }
 
 impl Prober {
-    pub fn new(limit: Duration) -> io::Result<Self> {
-        Ok(Self { program: std::env::current_exe()?, limit })
+    pub fn new(limit: Duration) -> Self {
+        Self { limit }
     }
 
     /// `adjust` may change the child's environment.
@@ -78,40 +65,9 @@ impl Prober {
             Probe::List => ("list", "".as_ref()),
             Probe::Kernel(id) => ("kernel", id.as_ref()),
         };
-        // Files, because drivers print on both streams and a full pipe would stall them.
-        let folder = tempfile::tempdir()?;
-        let (answer, log) = (folder.path().join("answer"), folder.path().join("log"));
-        let mut command = Command::new(&self.program);
-        command.args(["doctor", "--probe", name]).arg(subject).arg(&answer);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?);
-        // A cached program would hide a broken compiler.
-        adjust(command.env("OCLET_NO_CACHE", "1"));
-
-        let (mut child, start) = (command.spawn()?, Instant::now());
-        let status = loop {
-            if let Some(status) = child.try_wait()? {
-                break status;
-            }
-            if start.elapsed() >= self.limit {
-                // There is no waiting for it: a process stuck in a GPU's driver may never die.
-                child.kill()?;
-                return Err(Problem::Hung(self.limit));
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        };
-        let answer = fs::read(answer).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        match answer.filter(|_: &Value| status.success()) {
-            Some(answer) => match answer["error"].as_str() {
-                Some(error) => Err(Problem::Failed(error.to_owned())),
-                None => Ok(answer),
-            },
-            None => {
-                let log = String::from_utf8_lossy(&fs::read(log)?).into_owned();
-                let lines: Vec<_> = log.lines().map(|line| format!("\n  {line:.300}")).collect();
-                let last_words = lines[lines.len().saturating_sub(LAST_WORDS)..].concat();
-                Err(Problem::Crashed { status, last_words })
-            }
-        }
+        child::ask(self.limit, |command, answer| {
+            adjust(command.args(["doctor", "--probe", name]).arg(subject).arg(answer));
+        })
     }
 
     pub fn list(&self, adjust: impl FnOnce(&mut Command)) -> Result<Listing, Problem> {
@@ -150,22 +106,6 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Failed(error) => write!(f, "failed: {error}"),
-            Self::Crashed { status, last_words } => write!(f, "crashed ({status}){last_words}"),
-            Self::Hung(limit) => write!(f, "did not finish in {limit:?}"),
-        }
-    }
-}
-
-impl From<io::Error> for Problem {
-    fn from(error: io::Error) -> Self {
-        Self::Failed(format!("cannot start the check: {error}; is TMPDIR a usable folder?"))
-    }
-}
-
 /// The child's side.
 #[derive(clap::Args)]
 #[group(id = "probe-args")]
@@ -186,8 +126,7 @@ impl Args {
             Some("kernel") => run_kernel(&subject.to_string_lossy()).map_err(plain),
             _ => return Some(Err(Failure::usage(format!("there is no probe {name:?}")))),
         };
-        let answer = answer.unwrap_or_else(|error| json!({ "error": error }));
-        Some(fs::write(file, answer.to_string()).map_err(Failure::from))
+        Some(child::answer(file, answer))
     }
 }
 

@@ -46,7 +46,7 @@ pub fn isolate(
                 .to_owned(),
         ));
     };
-    let prober = Prober::new(TIME_LIMIT)?;
+    let prober = Prober::new(TIME_LIMIT);
     for value in &values {
         let settings = || later.iter().map(|&name| (name, "0")).chain([(variable, value.as_str())]);
         let listing = prober.list(|probe| {
