@@ -34,6 +34,7 @@ pub(crate) unsafe fn intercept(name: &'static str, arguments: &[usize]) -> usize
     let call = Call { name, arguments };
     // SAFETY: the caller's promise. Scripts give `Answer` and `Size` to queries only.
     unsafe {
+        crate::sources::keep(call);
         match choose_effect(call, BACKEND.subject(call)) {
             None => {
                 let habits = state().script.habits.clone();

@@ -18,6 +18,7 @@ mod ledger;
 mod profile;
 mod remote;
 mod script;
+mod sources;
 mod table;
 
 pub use habits::Habit;

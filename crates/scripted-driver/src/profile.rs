@@ -5,7 +5,7 @@
 
 use opencl_sys::*;
 
-use crate::{Habit, Rule, Script};
+use crate::{Effect, Habit, Rule, Script};
 
 const ATOMICS: &str = "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics \
     cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics \
@@ -65,8 +65,22 @@ impl Script {
             "amd-like" => Some(Self::amd_like(&[2])),
             "intel-like" => Some(Self::intel_like(&[(3, 0)])),
             "apple-like" => Some(Self::apple_like()),
-            _ => None,
+            _ => name.strip_prefix("nvidia-")?.parse().ok().map(Self::nvidia_of_capability),
         }
+    }
+
+    /// A card for which oclet writes inline PTX, given as in `sm_70`. It launches nothing, and only
+    /// serves to collect those programs.
+    fn nvidia_of_capability(capability: u32) -> Self {
+        let mut script = Self::nvidia_like(1);
+        let rules = [
+            Rule::text(CL_DEVICE_EXTENSIONS, "cl_khr_fp64 cl_nv_device_attribute_query"),
+            Rule::int(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, capability / 10),
+            Rule::int(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, capability % 10),
+            Rule::new("clEnqueueNDRangeKernel", Effect::Ignore),
+        ];
+        script.rules.splice(..0, rules);
+        script
     }
 
     /// ROCm, with one half of an MI250X on each of these buses.
