@@ -23,7 +23,8 @@
 //! |---|---|
 //! | Find, choose and lock a device | [`Device`], [`Selector`], [`Lease`] |
 //! | Move data | [`Queue`], [`Buffer`], [`Mirror`], [`Image`], [`Svm`] |
-//! | Compute with arrays, transforms and matrices | [`array`](mod@array), [`fft`], [`linalg`] |
+//! | Compute with arrays, transforms and matrices | [`array`](mod@array), [`fft`], [`linalg`], [`sparse`] |
+//! | Filter, resample and label images | [`filter`] |
 //! | Run your own kernels | [`kernels!`], [`Program`], [`NdRange`] |
 //! | Sort, scan, reduce and map | [`algo`] |
 //! | See where the time goes | [`Profile`] |
@@ -32,7 +33,7 @@
 //!
 //! OpenCL is loaded at run time, so building needs no SDK. `unsafe` marks only code and handles
 //! that oclet cannot check. The features `half`, `num-complex` and `ndarray` add those crates' types.
-//! Without the default feature `array`, the modules `array`, `fft` and `linalg` are left out.
+//! Without the default feature `array`, that module and the four that use it are left out.
 
 // Each module uses only those listed above it.
 mod sys;
