@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use super::{Array, Form, jpeg, npy, npz, png, table, tiff};
 
 /// Formats that a name can promise and that are not written, so NumPy's bytes must not pass as them.
-const FOREIGN: &str = "arrow avif bmp bz2 dcm exr feather fit fits gif gz h5 hdf hdf5 heic jp2 json jxl \
-    mat mrc nc nii nrrd ods parquet pbm pfm pgm pickle pkl ppm pt pth safetensors tga vtk webp xls xlsx \
-    xml xz zarr zip zst";
+const FOREIGN: &str = "arrow avif bmp bz2 dcm exr feather fit fits gif gz h5 hdf hdf5 heic jp2 \
+    json jxl mat mrc nc nii nrrd ods parquet pbm pfm pgm pickle pkl ppm pt pth safetensors tga vtk \
+    webp xls xlsx xml xz zarr zip zst";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -176,10 +176,13 @@ pub fn open(given: &Path) -> Result<(Format, Content), Flaw> {
         };
         return Ok((format, Content::Array(array)));
     }
-    let stream = Stream(Box::new(Cursor::new(start).chain(file)), len);
+    let stream = Stream(Box::new(Cursor::new(start.clone()).chain(file)), len);
     let content = match format {
         Format::Raw => Content::Raw(stream, detail),
         Format::Table(_) => Content::Text(stream),
+        _ if Format::recognise(&start, None) != format => {
+            return Err("it does not start like the picture that its name promises".into());
+        }
         Format::Png => Content::Array(png::open(stream.read(u64::MAX)?)?),
         Format::Jpeg => Content::Array(jpeg::open(stream.read(u64::MAX)?)?),
         _ => {

@@ -109,8 +109,8 @@ impl Page {
         // The decoder would drop channels that it has no name for.
         let size = layout.complete_len;
         let form = form.filter(|form| size > 0 && form.size() == Some(size)).ok_or(format!(
-            "its pixels are {colours:?} in {channels} channels, which cannot be read; save it as grey \
-             with black for 0, RGB or RGBA, of 8 to 64 bits"
+            "its pixels are {colours:?} in {channels} channels, which cannot be read; save it as \
+             grey with black for 0, RGB or RGBA, of 8 to 64 bits"
         ))?;
         Ok(Self { form, size, planes: layout.planes, is_white_zero })
     }

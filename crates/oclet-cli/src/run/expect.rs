@@ -187,7 +187,8 @@ impl Verdict<'_> {
     pub fn to_json(&self) -> serde_json::Value {
         let value = |text: &String| text.parse().unwrap_or(json!(text));
         let worst = self.worst.as_ref().map(|worst| {
-            json!({ "at": worst.place, "found": value(&worst.found), "expected": value(&worst.expected) })
+            let [found, expected] = [&worst.found, &worst.expected].map(value);
+            json!({ "at": worst.place, "found": found, "expected": expected })
         });
         json!({
             "arg": self.expectation.name,

@@ -134,7 +134,8 @@ impl Wanted {
             }
             _ => {
                 return Err(Failure::usage(
-                    "this parameter takes a file such as @FILE.png or @FILE.npy, or a pattern such as zeros:SHAPE",
+                    "this parameter takes a file such as @FILE.png or @FILE.npy, or a pattern \
+                     such as zeros:SHAPE",
                 ));
             }
         };

@@ -83,8 +83,8 @@ impl Element {
         match self.ambiguity() {
             None => Ok(self.numbers()),
             Some(why) => Err(Failure::usage(format_args!(
-                "{why}, so plain numbers cannot fill it; give an .npy file with named fields, or its \
-                 bytes after the prefix uint8:"
+                "{why}, so plain numbers cannot fill it; give an .npy file with named fields, \
+                 or its bytes after the prefix uint8:"
             ))),
         }
     }

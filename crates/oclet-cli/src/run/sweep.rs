@@ -139,7 +139,7 @@ impl<'a> Sweep<'a> {
             |(kernel, range), settings, arguments| {
                 current.replace(Some(settings.clone()));
                 let arguments = argument::as_kernel_args(arguments);
-                // SAFETY: whoever runs a kernel from the command line trusts it as they would a program.
+                // SAFETY: whoever runs a kernel from the command line trusts it as a program.
                 unsafe { kernel.args(arguments).launch(self.queue, *range) }
             },
             |arguments| {
@@ -223,7 +223,8 @@ impl<'a> Results<'a> {
                 "reason": row.reason,
             })
         };
-        json!({ "exhaustive": self.is_exhaustive, "trials": self.rows.iter().map(trial).collect::<Value>() })
+        let trials: Value = self.rows.iter().map(trial).collect();
+        json!({ "exhaustive": self.is_exhaustive, "trials": trials })
     }
 }
 

@@ -34,8 +34,8 @@ pub fn run_worker(saves: &[&Path], json: bool, check: bool) -> Outcome {
         matches!(ending, Ending::Crashed(_) | Ending::Exited(Oclgrind::LOST_TRACK));
     if check && may_be_tracker && Oclgrind::tracks_uninitialised() {
         output::warning(
-            "Oclgrind cannot follow uninitialised values through this kernel, so it is checked again \
-             without that",
+            "Oclgrind cannot follow uninitialised values through this kernel, so it is checked \
+             again without that",
         );
         (ending, document) = attempt(json, Some((Oclgrind::TRACKER, "0")))?;
     }
@@ -51,8 +51,8 @@ pub fn run_worker(saves: &[&Path], json: bool, check: bool) -> Outcome {
             Err(Failure::new(format_args!("Oclgrind crashed ({how})")))
         }
         Ending::Crashed(how) => Err(Failure::new(format_args!(
-            "the driver crashed ({how}); the usual cause is a kernel that reaches outside its memory, \
-             so try --check on a small range"
+            "the driver crashed ({how}); the usual cause is a kernel that reaches outside its \
+             memory, so try --check on a small range"
         ))),
         #[cfg(unix)]
         Ending::Stopped(libc::SIGKILL) => {

@@ -156,7 +156,7 @@ for name in 'npz', 'jpg', 'tif':
 sound = bytearray(open('x.npz', 'rb').read()); sound[700] ^= 1; open('flipped.npz', 'wb').write(sound)
 with tifffile.TiffFile('x.tif', mode='r+b') as file:
     for tag in 'ImageWidth', 'ImageLength', 'RowsPerStrip': file.pages[0].tags[tag].overwrite(60000)
-open('book.csv', 'wb').write(sound)",
+open('book.csv', 'wb').write(sound); open('words.png', 'w').write('no picture')",
     ) {
         return;
     }
@@ -166,6 +166,7 @@ open('book.csv', 'wb').write(sound)",
         ("cut.tif", "truncated"),
         ("flipped.npz", "checksum"),
         ("x.tif", "claims 60000 × 60000 pixels"),
+        ("words.png", "its name promises"),
         ("book.csv", "not text"),
     ] {
         show(&folder, &format!("bytes x=@{name}"))

@@ -61,5 +61,6 @@ fn find_calls<'a>(code: &'a [Tree], image: &str, calls: &mut Vec<(&'a str, usize
 
 /// Whether an argument is this name, perhaps in parentheses.
 fn is_just(argument: &[Tree], name: &str) -> bool {
-    matches!(argument, [only] if only.is(name) || only.inside('(').is_some_and(|it| is_just(it, name)))
+    let [only] = argument else { return false };
+    only.is(name) || only.inside('(').is_some_and(|inner| is_just(inner, name))
 }

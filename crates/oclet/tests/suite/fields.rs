@@ -89,6 +89,22 @@ fn fields_are_found_behind_guards_and_macros_in_three_compilations() {
 }
 
 #[test]
+fn fields_are_still_found_if_the_compiler_cannot_tell_its_branches() {
+    // The enum takes a name that the probe of branches needs.
+    let text = "enum { oclet_taken_0 };
+                #ifdef __OPENCL_VERSION__
+                typedef struct { char tag; float real; } Cell;
+                #else
+                typedef struct { char tag; double other; } Cell;
+                #endif
+                kernel void k(global Cell* cells) {}";
+    let program = Program::builder().source("k.cl", text).build(&queue()).unwrap();
+    let cell = program.describe_struct("Cell").unwrap();
+    assert_eq!((fields(&cell), cell.is_complete()), ("tag@0 real@4".into(), true));
+    assert_eq!(cell.unconfirmed(), ["other"]);
+}
+
+#[test]
 fn a_struct_of_two_floats_takes_complex_numbers() -> oclet::Result<()> {
     #[derive(Clone, Copy, Element)]
     #[repr(C)]
