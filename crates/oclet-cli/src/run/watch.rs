@@ -119,7 +119,7 @@ fn wait(mut command: Command) -> io::Result<Ending> {
     const INTERRUPTED: u32 = 0xC000_013A;
 
     // The console sends Ctrl-C to both processes, and this one has yet to clean up.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
+    signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())?;
     let code = command.status()?.code().unwrap_or(1) as u32;
     Ok(match u8::try_from(code) {
         Ok(status) => Ending::Exited(status),
