@@ -33,17 +33,8 @@ typedef struct {
 INLINE uint key_slot(uint k) { return (TEAM_ID * ITEMS + k) * TEAM + MEMBER; }
 
 // Whole tiles get code of their own, in which no branch keeps accesses from overlapping.
-// The call passes `is_whole`, which is a constant in each of its two copies.
-#define BY_WHOLENESS(call)               \
-    do {                                 \
-        if (count == TILE) {             \
-            const bool is_whole = true;  \
-            call;                        \
-        } else {                         \
-            const bool is_whole = false; \
-            call;                        \
-        }                                \
-    } while (0)
+// CALL is a macro of `is_whole` alone, since OpenCL C 1.2 has no variadic macros.
+#define BY_WHOLENESS(CALL) (count == TILE ? CALL(true) : CALL(false))
 
 // A place in the tile for each of the work-item's elements, two to a word to save registers.
 // The array starts as zeros.

@@ -37,7 +37,8 @@ INLINE void rank_tile_hopefully(const key_t *keys, uint count, uint shift,
     if (digits_are_crowded(keys[0], shift)) {
         UNROLL for (uint k = 0; k < ITEMS; k++) stage_by_matching(keys[k], shift, space);
     } else {
-        BY_WHOLENESS(stage_hopefully(is_whole, keys, count, shift, space));
+#define STAGE_HOPEFULLY(is_whole) stage_hopefully(is_whole, keys, count, shift, space)
+        BY_WHOLENESS(STAGE_HOPEFULLY);
     }
 }
 

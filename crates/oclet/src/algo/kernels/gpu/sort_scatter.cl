@@ -170,13 +170,17 @@ KERNEL scatter_by_digit(PASS_PARAMETERS READS(keys_in) WRITES(keys_out) PAYLOAD_
 #endif
 
         // Phase 5: write the keys, then their payloads.
+#define WRITE_KEYS(is_whole) \
+    write_keys(is_whole, keys_out, targets, count, shift, &space ORDER_ARGUMENTS)
+#define LOAD_PAYLOADS(is_whole) load_payloads(is_whole, payloads, payloads_in + start, count)
+#define WRITE_PAYLOADS(is_whole) write_payloads(is_whole, payloads_out, targets, count, &space)
         value_t targets[ITEMS];
-        BY_WHOLENESS(write_keys(is_whole, keys_out, targets, count, shift, &space ORDER_ARGUMENTS));
+        BY_WHOLENESS(WRITE_KEYS);
 #if STAGE_PAYLOAD
         payload_t payloads[ITEMS];
-        BY_WHOLENESS(load_payloads(is_whole, payloads, payloads_in + start, count));
+        BY_WHOLENESS(LOAD_PAYLOADS);
         stage_payloads(payloads, places, &space);
-        BY_WHOLENESS(write_payloads(is_whole, payloads_out, targets, count, &space));
+        BY_WHOLENESS(WRITE_PAYLOADS);
 #elif defined(PAYLOAD_WORD)
         move_payloads(payloads_in + start, payloads_out, places, count, shift, &space);
 #endif
