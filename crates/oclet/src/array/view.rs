@@ -261,9 +261,10 @@ impl<'a, T: Value> ArrayViewMut<'a, T> {
     #[track_caller]
     pub fn into_split_at(self, axis: usize, index: usize) -> Result<(Self, Self)> {
         let [before, after] = Reindex::split(self.axes(), axis, index).at_caller()?;
+        let operand = self.operand.marked_as_split();
         // SAFETY: each handle is narrowed at once, and the two parts share no element.
-        let other = Self::new(unsafe { self.operand.alias() });
-        Ok((self.into_reindexed(before)?, other.into_reindexed(after)?))
+        let other = Self::new(unsafe { operand.alias() });
+        Ok((Self::new(operand).into_reindexed(before)?, other.into_reindexed(after)?))
     }
 
     /// Like [`permute`](Self::permute), and the result can be written.

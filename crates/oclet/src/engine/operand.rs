@@ -174,12 +174,17 @@ impl<'a> OperandMut<'a> {
         self.bytes
     }
 
+    /// Like [`ViewMut::marked_as_split`].
+    pub(crate) fn marked_as_split(self) -> Self {
+        Self { bytes: self.bytes.marked_as_split(), ..self }
+    }
+
     /// A second handle to the same elements.
     ///
     /// # Safety
     ///
     /// No kernel reads or writes an element through one handle while another work-item writes it
-    /// through the other, and neither handle is mapped while the other lives.
+    /// through the other, and no element is mapped while the other handle can reach it.
     pub(crate) unsafe fn alias(&self) -> Self {
         Self { bytes: ViewMut::new(self.bytes.span), ..*self }
     }

@@ -141,15 +141,17 @@ impl Queue {
     /// Waits for the commands that write `array`, and shows it as a slice. Where the host and the
     /// device share memory, nothing is copied.
     ///
-    /// A part of a buffer that comes from `split_at_mut` is always copied, because OpenCL forbids
-    /// work on the other part while this one is mapped. To avoid that, split the slice instead.
+    /// A part that comes from `split_at_mut` is copied on every device, because OpenCL forbids work
+    /// on the other part while this one is mapped. To avoid that, split the slice instead. Parts of
+    /// an [`Svm`](crate::Svm) are mapped in place.
     #[track_caller]
     pub fn map<'a, T: Element>(&self, array: &'a impl AsView<T>) -> Result<Mapped<'a, T>> {
         Mapped::new(self, array.as_view().span, false).at_caller()
     }
 
     /// Waits for the commands that use `array`, and shows it as a mutable slice. It is copied when
-    /// it would be for [`map`](Self::map).
+    /// it would be for [`map`](Self::map). The array gets what was written when the guard is
+    /// dropped, so forgetting the guard may lose it.
     #[track_caller]
     pub fn map_mut<'a, T: Element>(
         &self,

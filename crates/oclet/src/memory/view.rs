@@ -237,8 +237,13 @@ impl<'a, T: Element> ViewMut<'a, T> {
     /// Like [`split_at_mut`](Self::split_at_mut), for as long as this view could have lived.
     #[track_caller]
     pub fn into_split_at(self, middle: usize) -> Result<(Self, Self)> {
-        let span = Span { is_split: true, ..self.span };
+        let span = self.marked_as_split().span;
         Ok((Self::new(span).into_slice(..middle)?, Self::new(span).into_slice(middle..)?))
+    }
+
+    /// Notes that parts of this view will be used at the same time, so none is mapped in place.
+    pub(crate) fn marked_as_split(self) -> Self {
+        Self::new(Span { is_split: true, ..self.span })
     }
 
     /// The same bytes as elements of another type, such as `f32` as `Float4`.

@@ -1,5 +1,6 @@
 //! What the GPU drivers of AMD, Intel and Apple do differently, as the profiles imitate it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -117,6 +118,46 @@ fn the_parts_of_a_split_buffer_are_mapped_in_any_order_and_used_meanwhile() {
         queue.map_mut(&mut buffer.slice_mut(6..)?)?[0] = 0;
         assert_eq!(driver.report().count("clEnqueueMapBuffer"), 1);
         assert_eq!(queue.download(&buffer)?, [9, 2, 4, 3, 5, 6, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn so_are_the_parts_of_a_split_array() {
+    on(Script::intel_like(&[(3, 0)]), |driver| {
+        let queue = Queue::builder(&oclet::Device::best()?).staging(false).build()?;
+        let mut array = oclet::array::Array::from_slice(&queue, [2, 2], &[1, 2, 3, 4])?;
+        let (top, bottom) = array.split_at_mut(0, 1)?;
+        let (mut top, mut bottom) = (top.into_flat()?, bottom.into_flat()?);
+        let (mut high, mut low) = (queue.map_mut(&mut bottom)?, queue.map_mut(&mut top)?);
+        low.swap_with_slice(&mut high);
+        drop((low, high));
+        assert_eq!(driver.report().count("clEnqueueMapBuffer"), 0);
+        assert_eq!(queue.download(&array.view().as_flat()?)?, [3, 4, 1, 2]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_part_is_written_back_after_a_panic_and_a_write_that_is_refused_is_reported() {
+    on(Script::default(), |driver| {
+        let queue = queue()?;
+        let other = Queue::builder(queue.device()).context(queue.context()).build()?;
+        let mut buffer = queue.upload(&[1, 2, 3])?;
+        let (mut left, mut right) = buffer.split_at_mut(1)?;
+        let unwound = catch_unwind(AssertUnwindSafe(|| {
+            let mut mapped = queue.map_mut(&mut right).unwrap();
+            mapped[0] = 7;
+            resume_unwind(Box::new(()));
+        }));
+        assert!(unwound.is_err());
+        assert_eq!(other.download(&right)?, [7, 3]);
+
+        let mapped = queue.map_mut(&mut left)?;
+        let refusal = Rule::new("clEnqueueWriteBuffer", Effect::Fail(CL_OUT_OF_RESOURCES));
+        driver.play(&Script::new([refusal]));
+        drop(mapped);
+        fails(queue.finish(), CommandFailed, &["clEnqueueWriteBuffer"]);
         Ok(())
     });
 }
