@@ -12,9 +12,6 @@ use std::sync::LazyLock;
 
 use crate::PciAddress;
 
-/// Lets tests put a folder of their own in the place of `/`.
-const ROOT_VARIABLE: &str = "OCLET_TEST_ROOT";
-
 /// Each picks from the cards that the one before it has left.
 const FILTERS: [&str; 2] = ["ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"];
 
@@ -24,10 +21,8 @@ const AMD: &str = "0x1002";
 const CLASSES: [&str; 2] = ["0x03", "0x12"];
 
 /// It is read during discovery, when the variables are still those that the driver has seen.
-pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
-    let root = std::env::var_os(ROOT_VARIABLE).unwrap_or("/".into());
-    Machine::read(root.as_ref(), FILTERS.map(|name| std::env::var(name).unwrap_or_default()))
-});
+pub(super) static MACHINE: LazyLock<Machine> =
+    LazyLock::new(|| Machine::read(FILTERS.map(|name| std::env::var(name).unwrap_or_default())));
 
 pub(super) struct Machine {
     /// The devices that ROCm should show to this process, in its order.
@@ -59,13 +54,13 @@ struct Node {
 }
 
 impl Machine {
-    fn read(root: &Path, filters: [String; 2]) -> Self {
-        let mut entries = children(&root.join("sys/devices/virtual/kfd/kfd/topology/nodes"));
+    fn read(filters: [String; 2]) -> Self {
+        let mut entries = children("/sys/devices/virtual/kfd/kfd/topology/nodes");
         entries.sort_by_key(|entry| file_name(entry)?.parse::<u32>().ok());
-        let nodes: Vec<_> = entries.iter().filter_map(|entry| Node::read(root, entry)).collect();
+        let nodes: Vec<_> = entries.iter().filter_map(|entry| Node::read(entry)).collect();
         let open: Vec<_> = nodes.iter().filter(|node| node.can_be_opened).collect();
         let visible = filters.iter().fold(open, |nodes, list| pick(nodes, list));
-        let on_the_bus = children(&root.join("sys/bus/pci/devices"));
+        let on_the_bus = children("/sys/bus/pci/devices");
         Self {
             visible: visible.iter().map(|node| node.address).collect(),
             cards: on_the_bus.iter().filter_map(|folder| amd_card(folder)).collect(),
@@ -99,7 +94,7 @@ impl Machine {
 
 impl Node {
     /// It is `None` for a CPU, and for a card that the kernel hides from this process.
-    fn read(root: &Path, entry: &Path) -> Option<Self> {
+    fn read(entry: &Path) -> Option<Self> {
         let text = fs::read_to_string(entry.join("properties")).ok()?;
         let property = |name| {
             let mut pairs = text.lines().filter_map(|line| line.split_once(' '));
@@ -107,7 +102,7 @@ impl Node {
         };
         property("simd_count").filter(|&count| count > 0)?;
         let (domain, place) = (property("domain")? as u32, property("location_id")? as u32);
-        let file = root.join(format!("dev/dri/renderD{}", property("drm_render_minor")?));
+        let file = format!("/dev/dri/renderD{}", property("drm_render_minor")?);
         Some(Self {
             address: PciAddress::new(domain, place >> 8 & 0xff, place >> 3 & 0x1f, place & 7),
             unique_id: property("unique_id").unwrap_or(0),
@@ -147,7 +142,7 @@ fn amd_card(folder: &Path) -> Option<PciAddress> {
     PciAddress::parse(file_name(folder)?)
 }
 
-fn children(folder: &Path) -> Vec<PathBuf> {
+fn children(folder: &str) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 

@@ -114,6 +114,9 @@ fn others<'a>(device: &Device, all: &'a [Device]) -> impl Iterator<Item = &'a De
 /// The device's [identity](Names::identity) files, and its [shared](Names::shared) ones.
 fn identity(device: &Device, all: &[Device]) -> (Vec<String>, Vec<String>) {
     let former = former_identity(device, all);
+    if device.has_quirk(Quirk::SharesAddressWithHiddenParts) {
+        return (former, vec![]);
+    }
     let location = device.location();
     let reported = device.reported_pci_address().ok();
     let Some(reported) = reported.filter(|address| !address.is_zero() || location.is_some()) else {

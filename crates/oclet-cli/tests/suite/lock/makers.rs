@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 
-use scripted_driver::Script;
+use scripted_driver::{Rule, Script};
 
 use super::{HOLD, Job};
 use crate::common::{Run, binary, oclet, skip};
@@ -16,6 +16,9 @@ const BUSY: i32 = 75;
 const ONE_CARD: &str = "oclet_pci_0000_02_00_0.lck";
 const NTH_CARD: &str =
     "oclet_name_AMD_Accelerated_Parallel_Processing_gfx90a_sramecc__xnack__#.lck";
+
+/// The library that makes a process take `/sys` and `/dev` from `OCLET_TEST_ROOT`.
+const OTHER_ROOT: &str = "other_root.so";
 
 type Variables<'a> = &'a [(&'a str, &'a str)];
 
@@ -39,6 +42,9 @@ impl Node {
     fn amd(cards: &[(u32, u8)]) -> Option<Self> {
         let buses: Vec<_> = cards.iter().map(|&(_, bus)| bus).collect();
         let node = Self::new(Script::amd_like(&buses))?;
+        node.write("other_root.c", include_str!("other_root.c"));
+        let arguments = ["-shared", "-fPIC", "-o", OTHER_ROOT, "other_root.c", "-ldl"];
+        Command::new("cc").current_dir(&node.folder).args(arguments).run().succeeds(&[]);
         let topology = "sys/devices/virtual/kfd/kfd/topology/nodes";
         node.write(&format!("{topology}/0/properties"), "cpu_cores_count 64\nsimd_count 0\n");
         // From 9 on, the order of the numbers is not that of their names.
@@ -74,8 +80,11 @@ impl Node {
         let mut command = oclet(args);
         self.script.install(&mut command, self.folder.path());
         command.env_remove("HIP_VISIBLE_DEVICES").env_remove("CUDA_VISIBLE_DEVICES");
-        command.env("OCLET_TEST_ROOT", self.folder.path()).env("OCLET", binary());
-        command.envs(variables.iter().copied());
+        if self.path(OTHER_ROOT).exists() {
+            command.env("LD_PRELOAD", self.path(OTHER_ROOT));
+            command.env("OCLET_TEST_ROOT", self.folder.path());
+        }
+        command.env("OCLET", binary()).envs(variables.iter().copied());
         command
     }
 
@@ -205,6 +214,24 @@ fn intels_tiles_exclude_their_card_but_not_each_other() {
     );
     node.script = Script::intel_like(&[(3, 0)]);
     assert!(!node.is_free(&[], "gpu"));
+}
+
+#[test]
+fn a_mig_instance_without_a_uuid_keeps_the_name_of_the_first_release() {
+    let [platform_name, device_name, extensions, pci_bus_info] = [0x0902, 0x102b, 0x1030, 0x410f];
+    let instance = |name| {
+        Script::new([
+            Rule::text(platform_name, "NVIDIA CUDA"),
+            Rule::text(device_name, name),
+            Rule::text(extensions, "cl_khr_pci_bus_info"),
+            Rule::bytes(pci_bus_info, [0u32, 7, 0, 0].map(u32::to_ne_bytes).concat()),
+        ])
+    };
+    let Some(mut node) = Node::new(instance("A100 MIG 1g.5gb")) else { return };
+    let _job = node.hold(&[], "0:0");
+    assert!(node.lock_as_first_release("oclet_name_NVIDIA_CUDA_A100_MIG_1g_5gb_0.lck").is_none());
+    node.script = instance("A100 MIG 2g.10gb");
+    assert!(node.is_free(&[], "0:0"));
 }
 
 #[test]
