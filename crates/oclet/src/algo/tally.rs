@@ -10,7 +10,7 @@ use super::words::as_words;
 use super::{Index, Number, Operator, Path, Snippet, SortOrder};
 use super::{axpy, gather_valid, map, reduce_by_key, scatter_valid};
 use crate::engine::{Arguments, Engine, bytes};
-use crate::{AsViewMut, Element, Layout, Queue, Result, View, ViewMut};
+use crate::{AsViewMut, Device, Element, Layout, Queue, Result, View, ViewMut};
 
 static HISTOGRAM: Family = Family {
     name: "histogram",
@@ -45,9 +45,8 @@ pub enum Summation {
 pub(super) unsafe fn count<C: Index>(
     queue: &Queue,
     bin: Snippet,
-    mut counts: ViewMut<C>,
+    counts: ViewMut<C>,
 ) -> Result<()> {
-    queue.fill(&mut counts.as_view_mut().cast()?, 0u32)?;
     // SAFETY: the caller's promise.
     unsafe { add_atomically(queue, bin, None, counts) }
 }
@@ -65,8 +64,10 @@ pub(super) unsafe fn add<W: Number>(
     sums: ViewMut<W>,
 ) -> Result<()> {
     let is_float = kind_of::<W>() == Kind::Float;
+    // A program is built for all devices of its context.
+    let has_wide_atomics = |device: &Device| device.has_extension("cl_khr_int64_base_atomics");
     let has_atomics = match size_of::<W>() {
-        8 => !is_float || queue.device().has_extension("cl_khr_int64_base_atomics"),
+        8 => !is_float || queue.context().devices().iter().all(has_wide_atomics),
         size => size == 4,
     };
     // SAFETY: the caller's promise.
@@ -79,7 +80,7 @@ pub(super) unsafe fn add<W: Number>(
     }
 }
 
-/// Without weights, each element adds 1.
+/// Without weights, the totals start from zero and each element adds 1.
 ///
 /// # Safety
 ///
@@ -109,6 +110,10 @@ unsafe fn add_atomically<'a, T: Number>(
         .define("FLOATING", is_float)
         .define("LOCAL_BINS", local_bins);
     let kernels = engine.kernels(recipe)?;
+    if weights.is_none() {
+        // Only now, so that a program that cannot be built leaves the counts as they were.
+        queue.fill(&mut totals.as_view_mut().cast()?, 0u32)?;
+    }
 
     let mut runs = kernels.runs(len);
     if is_float && engine.path == Path::Cpu {

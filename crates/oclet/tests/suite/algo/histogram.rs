@@ -159,3 +159,15 @@ fn bins_as_wide_as_a_power_of_two_leave_out_other_values() {
     check(queue, &values, .., 256, |x| (i32::from(x) + 128) as usize);
     check(queue, &values, -7..41, 6, |x| (x + 7) as usize / 8);
 }
+
+#[test]
+fn the_counts_stay_when_no_program_can_be_built() {
+    if !common::alone(&[("OCLET_ALGO_PATH", "gpu")]) {
+        return;
+    }
+    let queue = common::queue();
+    let (input, mut counts) = (queue.upload(&[1u8]).unwrap(), queue.upload(&[7u32; 2]).unwrap());
+    let outcome = algo::histogram(&queue, &input, .., &mut counts);
+    refused(outcome, ErrorKind::InvalidInput, &["OCLET_ALGO_PATH"]);
+    assert_eq!(queue.download(&counts).unwrap(), [7, 7]);
+}
