@@ -2,12 +2,13 @@
 //!
 //! They are the driver's own commands, except for large arrays on drivers whose commands are much
 //! slower than a kernel. If that kernel cannot be built, the driver's command still does the job.
+//! Profiles show a transfer either way.
 
 use std::sync::Arc;
 
 use super::{Arguments, Built, Description, Draft, Engine, Target, bytes, bytes_mut};
 use crate::device::Quirk;
-use crate::memory::check_lengths;
+use crate::memory::{Span, check_lengths};
 use crate::types::{as_bytes, zeroed};
 use crate::vector::Uint4;
 use crate::{AsView, AsViewMut, Buffer, DeviceClass, Element, Queue, Result, ResultExt, ViewMut};
@@ -47,10 +48,10 @@ impl Queue {
     #[track_caller]
     pub fn fill<T: Element>(&self, target: &mut impl AsViewMut<T>, value: T) -> Result<()> {
         let (target, value) = (bytes_mut(target.as_view_mut()), &[value]);
-        let is_slow = target.len() >= LARGE_BYTES
+        let wants_kernel = suits_kernel(self, target.span)
             && size_of::<Uint4>().is_multiple_of(size_of::<T>())
             && self.device().has_quirk(Quirk::FillsSlowly);
-        match is_slow.then(|| Bulk::Fill.program(self)).flatten() {
+        match wants_kernel.then(|| Bulk::Fill.program(self)).flatten() {
             Some(program) => fill_by_kernel(self, &program, target, as_bytes(value)),
             None => self.fill_span(target.span, as_bytes(value)),
         }
@@ -67,17 +68,25 @@ impl Queue {
         check_lengths("copy", source.len(), target.len()).at_caller()?;
         let (source, mut target) = (bytes(source.as_view()), bytes_mut(target.as_view_mut()));
         let (len, device) = (source.len(), self.device());
-        let is_slow = len >= LARGE_BYTES
+        let wants_kernel = suits_kernel(self, source.span)
+            && suits_kernel(self, target.span)
             && device.class() == DeviceClass::Cpu
             && device.max_compute_units().is_ok_and(|cores| cores as usize >= MANY_CORES);
-        let Some(program) = is_slow.then(|| Bulk::Copy.program(self)).flatten() else {
+        let Some(program) = wants_kernel.then(|| Bulk::Copy.program(self)).flatten() else {
             return self.copy_span(source.span, target.span).at_caller();
         };
         let arguments = Arguments::default().value(len as u64).value(COPY_RUN as u64);
         let arguments = arguments.reads(&source).writes(&mut target);
         // SAFETY: both arrays have `len` bytes.
-        unsafe { program.launch(self, "copy", [len.div_ceil(COPY_RUN)], arguments) }.at_caller()
+        let copy = || unsafe { program.launch(self, "copy", [len.div_ceil(COPY_RUN)], arguments) };
+        self.timeline().as_one_transfer("copy", len, copy).at_caller()
     }
+}
+
+/// Other code's buffers are left to the driver, whose commands need no alignment and ignore flags
+/// that forbid kernels to read or to write.
+fn suits_kernel(queue: &Queue, span: Span) -> bool {
+    span.bytes >= LARGE_BYTES && matches!(span.on(queue), Ok(Some(memory)) if !memory.is_foreign)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -110,17 +119,20 @@ fn fill_by_kernel(
     value: &[u8],
 ) -> Result<()> {
     const WORD: usize = size_of::<Uint4>();
-    let head_len = (target.offset().wrapping_neg() % WORD).min(target.len());
-    let words = (target.len() - head_len) / WORD;
+    let len = target.len();
+    let head_len = (target.offset().wrapping_neg() % WORD).min(len);
+    let words = (len - head_len) / WORD;
     let (head, rest) = target.into_split_at(head_len)?;
     let (mut middle, tail) = rest.into_split_at(words * WORD)?;
     let lane = |lane| u32::from_ne_bytes([0, 1, 2, 3].map(|k| value[(4 * lane + k) % value.len()]));
     let word = Uint4::from([0usize, 1, 2, 3].map(lane));
     let arguments = Arguments::default().value(words as u64).value(FILL_RUN as u64);
     let arguments = arguments.borrowed(&word).writes(&mut middle);
-    // SAFETY: `middle` is that many aligned words.
-    unsafe { program.launch(queue, "fill", [words.div_ceil(FILL_RUN)], arguments) }?;
-    [head, tail].into_iter().try_for_each(|end| queue.fill_span(end.span, value))
+    queue.timeline().as_one_transfer("fill", len, || {
+        // SAFETY: `middle` is that many aligned words.
+        unsafe { program.launch(queue, "fill", [words.div_ceil(FILL_RUN)], arguments) }?;
+        [head, tail].into_iter().try_for_each(|end| queue.fill_span(end.span, value))
+    })
 }
 
 #[cfg(test)]
@@ -130,15 +142,20 @@ mod tests {
 
     /// Only NVIDIA's driver takes this way by itself.
     #[test]
-    fn a_kernel_fills_just_the_view() {
-        let queue = Queue::new(&Device::best().unwrap()).unwrap();
+    fn a_kernel_fills_just_the_view_as_one_transfer() {
+        let queue = Queue::builder(&Device::best().unwrap()).profiling(true).build().unwrap();
         let program = Bulk::Fill.program(&queue).unwrap();
         let bytes: Vec<u8> = (1..=16).collect();
         for (size, start, len) in [(1, 3, 40_001), (2, 0, 9), (4, 1, 2), (8, 1, 5000), (16, 2, 77)]
         {
             let mut buffer = queue.zeros::<u8>((start + len + 3) * size).unwrap();
             let view = buffer.slice_mut(start * size..(start + len) * size).unwrap();
+            queue.take_profile().unwrap();
             fill_by_kernel(&queue, &program, view, &bytes[..size]).unwrap();
+            let profile = queue.take_profile().unwrap();
+            let [entry] = profile.entries() else { panic!("{profile}") };
+            let shown = (entry.name(), entry.is_kernel(), entry.calls(), entry.bytes());
+            assert_eq!(shown, ("fill", false, 1, (len * size) as u64));
             let wanted = [vec![0; start * size], bytes[..size].repeat(len), vec![0; 3 * size]];
             assert!(queue.download(&buffer).unwrap() == wanted.concat(), "elements of {size}");
         }

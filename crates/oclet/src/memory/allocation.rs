@@ -26,6 +26,8 @@ pub(crate) struct Allocation {
     pub svm_address: Option<usize>,
     /// Whether it is other code's sub-buffer, which can have none of its own.
     pub is_sub_buffer: bool,
+    /// Whether other code made it, with flags and an alignment of its own choice.
+    pub is_foreign: bool,
 }
 
 impl Allocation {
@@ -59,9 +61,18 @@ impl Allocation {
         core: &Arc<ContextCore>,
         capacity: usize,
     ) -> Self {
-        let (stamps, maps, is_claimed, svm_address, is_sub_buffer) = Default::default();
-        let (core, _code) = (core.clone(), Some(core.code()));
-        Self { handle, core, _code, capacity, stamps, maps, is_claimed, svm_address, is_sub_buffer }
+        Self {
+            handle,
+            core: core.clone(),
+            _code: Some(core.code()),
+            capacity,
+            stamps: Stamps::default(),
+            maps: AtomicUsize::new(0),
+            is_claimed: AtomicBool::new(false),
+            svm_address: None,
+            is_sub_buffer: false,
+            is_foreign: false,
+        }
     }
 
     pub(crate) fn raw(&self) -> sys::cl_mem {

@@ -39,6 +39,7 @@ impl<T: Element> Buffer<T> {
             unsafe { ask_raw!(clGetMemObjectInfo(raw, CL_MEM_ASSOCIATED_MEMOBJECT)) }?;
         let mut allocation = Allocation::adopt(handle, queue.context().core(), bytes);
         allocation.is_sub_buffer = !parent.is_null();
+        allocation.is_foreign = true;
         queue.timeline().fence([allocation.usage(true)]).at_caller()?;
         Ok(Self::outside_pool(allocation))
     }

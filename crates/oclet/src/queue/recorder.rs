@@ -1,6 +1,6 @@
 //! Collects the times of a queue's commands, for its profile and for the trace.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -22,6 +22,8 @@ const MOST_PENDING: usize = 64 * BATCH;
 thread_local! {
     /// What this thread's launches are called at present, in place of their kernel's name.
     static ALIAS: RefCell<Option<String>> = const { RefCell::new(None) };
+    /// What this thread's next command is recorded as, in place of what it is.
+    static DISGUISE: Cell<Option<Command<'static>>> = const { Cell::new(None) };
 }
 
 impl Timeline {
@@ -41,6 +43,23 @@ impl Timeline {
         }
         let _outer = self.is_timed().then(|| Restore(ALIAS.replace(Some(alias()))));
         launch()
+    }
+
+    /// Runs `submit`, and records all of its commands, kernels too, as one transfer.
+    pub(crate) fn as_one_transfer<T>(
+        &self,
+        name: &'static str,
+        bytes: usize,
+        submit: impl FnOnce() -> T,
+    ) -> T {
+        struct Restore(Option<Command<'static>>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                DISGUISE.set(self.0);
+            }
+        }
+        let _outer = Restore(DISGUISE.replace(Some(Command::transfer(name, bytes))));
+        submit()
     }
 }
 
@@ -101,7 +120,9 @@ impl Recorder {
         (count, signal): (u64, Signal),
         may_block: bool,
     ) {
-        let Command { name, kind, bytes } = command;
+        let disguise = DISGUISE.get();
+        DISGUISE.set(disguise.map(|first| Command { kind: CommandKind::Piece, bytes: 0, ..first }));
+        let Command { name, kind, bytes } = disguise.unwrap_or(command);
         let alias = ALIAS.try_with(|alias| alias.borrow().clone()).ok().flatten();
         let name = alias.as_deref().filter(|_| kind == CommandKind::Kernel).unwrap_or(name);
         let mut log = lock(&self.log);

@@ -1,6 +1,6 @@
 use oclet::ErrorKind::{InvalidInput, OutOfMemory};
 use oclet::vector::{Double16, Float3, Float4};
-use oclet::{AsView, AsViewMut, Element, MemoryFlags, MemoryType, Queue, Rect};
+use oclet::{AsView, AsViewMut, DeviceClass, Element, MemoryFlags, MemoryType, Queue, Rect};
 
 use crate::common::{alone, beside, isolated, queue, refused, skip};
 
@@ -279,19 +279,70 @@ fn a_view_can_be_duplicated_and_one_element_read() {
     refused(beyond, InvalidInput, &["index is 2", "2 elements"]);
 }
 
-#[test]
-fn a_large_copy_on_many_cores_moves_just_the_view() {
-    if queue().device().class() == oclet::DeviceClass::Simulator {
-        return skip("a fast device");
+/// Enough for a kernel to copy, on a CPU that has four cores.
+const LARGE: usize = (64 << 20) + 5;
+
+/// Whether this process, which has these variables and on PoCL four cores, is to copy a lot.
+fn has_many_cores(variables: &[(&str, &str)]) -> bool {
+    if queue().device().class() == DeviceClass::Simulator {
+        skip("a fast device");
+        return false;
     }
-    if !alone(&[("POCL_MAX_PTHREAD_COUNT", "4")]) {
+    alone(&[variables, &[("POCL_MAX_PTHREAD_COUNT", "4")]].concat())
+}
+
+fn check_large_copy() {
+    let queue = isolated().profiling(true).build().unwrap();
+    let bytes = (1..=251).collect::<Vec<u8>>().repeat(LARGE / 251 + 1);
+    let mut both = queue.zeros::<u8>(2 * LARGE + 2).unwrap();
+    let (mut source, mut target) = both.split_at_mut(LARGE).unwrap();
+    queue.upload_into(&bytes[..LARGE], &mut source).unwrap();
+    queue.take_profile().unwrap();
+    queue.copy(&source, &mut target.slice_mut(1..=LARGE).unwrap()).unwrap();
+
+    let profile = queue.take_profile().unwrap();
+    let [entry] = profile.entries() else { panic!("{profile}") };
+    let shown = (entry.name(), entry.is_kernel(), entry.calls(), entry.bytes());
+    assert_eq!(shown, ("copy", false, 1, LARGE as u64));
+    assert!(queue.download(&target).unwrap() == [&[0], &bytes[..LARGE], &[0]].concat());
+}
+
+#[test]
+fn a_large_copy_on_many_cores_moves_just_the_view_as_one_transfer() {
+    if has_many_cores(&[]) {
+        check_large_copy();
+    }
+}
+
+#[test]
+fn a_large_copy_works_when_no_program_can_be_built() {
+    if has_many_cores(&[("OCLET_ALGO_PATH", "gpu")]) {
+        check_large_copy();
+    }
+}
+
+/// Its flags might forbid a kernel to touch it. A kernel would leave its program in the cache.
+#[test]
+fn a_large_copy_of_an_adopted_buffer_takes_no_kernel() {
+    let folder = format!("{}/copy-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    if !has_many_cores(&[("OCLET_CACHE_DIR", &folder)]) {
         return;
     }
-    let (queue, len) = (queue(), (64 << 20) + 5);
-    let bytes = (1..=251).collect::<Vec<u8>>().repeat(len / 251 + 1);
-    let mut both = queue.zeros::<u8>(2 * len + 2).unwrap();
-    let (mut source, mut target) = both.split_at_mut(len).unwrap();
-    queue.upload_into(&bytes[..len], &mut source).unwrap();
-    queue.copy(&source, &mut target.slice_mut(1..=len).unwrap()).unwrap();
-    assert!(queue.download(&target).unwrap() == [&[0], &bytes[..len], &[0]].concat());
+    let (queue, cache) = (queue(), oclet::ProgramCache::from_env().unwrap());
+    // SAFETY: both are filled before they are read, and the handle's reference is passed on.
+    let (mut own, mut adopted) = unsafe {
+        let raw = queue.uninit::<u8>(LARGE).unwrap().into_raw(&queue).unwrap();
+        (queue.uninit::<u8>(LARGE).unwrap(), oclet::Buffer::<u8>::adopt_raw(&queue, raw).unwrap())
+    };
+    queue.upload_into(&vec![7; LARGE], &mut own).unwrap();
+    queue.copy(&own, &mut adopted).unwrap();
+    queue.copy(&adopted, &mut own).unwrap();
+    assert_eq!(cache.entries().unwrap().len(), 0);
+
+    let device = queue.device();
+    let takes_kernel =
+        device.class() == DeviceClass::Cpu && device.max_compute_units().unwrap() > 3;
+    assert_eq!(queue.download_at(&queue.duplicate(&own).unwrap(), LARGE - 1).unwrap(), 7);
+    assert_eq!(cache.entries().unwrap().len(), usize::from(takes_kernel));
+    std::fs::remove_dir_all(cache.dir()).ok();
 }
