@@ -18,8 +18,9 @@ use crate::sync::lock;
 /// Structs within more structs than this are left opaque.
 const MAX_DEPTH: usize = 64;
 
-/// So are those met after this many fields. Unnamed structs can multiply at each level.
-const MAX_FIELDS: usize = 1 << 14;
+/// A struct without a name is asked about anew for each member that has it as its type, so its
+/// fields can multiply at each level. After this many repeated fields, repeats are left opaque too.
+const MAX_REPEATED: usize = 256;
 
 type Described = HashMap<String, Option<Arc<DeviceStruct>>>;
 
@@ -67,13 +68,14 @@ impl Program {
             is_exact: branches.is_some(),
             questions: Questions::default(),
             described: HashMap::new(),
-            fields: 0,
+            entered: HashSet::new(),
+            repeated: 0,
         };
         // The first pass collects the questions, and the second has their answers.
         names.iter().for_each(|name| drop(survey.named(name, 0)));
         let answers = probe::ask(&self.0.core, &self.0.origin, survey.questions.asked())?;
         survey.questions.answers = answers;
-        (survey.described, survey.fields) = Default::default();
+        (survey.described, survey.entered, survey.repeated) = Default::default();
         names.iter().for_each(|name| drop(survey.named(name, 0)));
         Ok(survey.described)
     }
@@ -86,7 +88,10 @@ struct Survey<'a> {
     is_exact: bool,
     questions: Questions,
     described: Described,
-    fields: usize,
+    /// The records without a name that have been described.
+    entered: HashSet<usize>,
+    /// How many fields they had when they were met again.
+    repeated: usize,
 }
 
 /// A type as the probe reaches it: a struct with a name, or the member of it at `path`.
@@ -157,14 +162,23 @@ impl Survey<'_> {
         Some(DeviceStruct { size, align, fields, unconfirmed, unnamed })
     }
 
+    /// Whether the record at `index`, which has no name, is new or may be described once more.
+    fn may_enter(&mut self, index: usize) -> bool {
+        if self.entered.insert(index) {
+            return true;
+        }
+        let record = self.records.record(&Base::Unnamed(index)).unwrap_or_default();
+        self.repeated += record.members.len();
+        self.repeated <= MAX_REPEATED
+    }
+
     /// One question for the field and one for each `[0]` of it, then those about its elements' type.
     fn field(&mut self, member: &Declared, parent: Place) -> Option<DeviceField> {
-        self.fields += 1;
         let (base, dimensions) = self.records.element(member);
         let dot = if parent.path.is_empty() { "" } else { "." };
         let path = |level| format!("{}{dot}{}{}", parent.path, member.name, "[0]".repeat(level));
         let element = Place { path: &path(dimensions), depth: parent.depth + 1, ..parent };
-        let may_descend = element.depth < MAX_DEPTH && self.fields < MAX_FIELDS;
+        let may_descend = element.depth < MAX_DEPTH;
         let (name, inner) = match base {
             Base::Named(name) if may_descend && self.records.record(base).is_some() => {
                 let guess = Question::same(member_type(element.root, element.path), name);
@@ -172,7 +186,9 @@ impl Survey<'_> {
                 let inner = self.named(name, element.depth).filter(|_| is_right);
                 (inner.as_ref().map(|_| name.as_str()), inner)
             }
-            Base::Unnamed(_) if may_descend => (None, self.describe(base, element).map(Arc::new)),
+            Base::Unnamed(index) if may_descend && self.may_enter(*index) => {
+                (None, self.describe(base, element).map(Arc::new))
+            }
             _ => (None, None),
         };
         let levels = (0..=dimensions).rev();

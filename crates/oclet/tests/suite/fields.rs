@@ -105,6 +105,20 @@ fn fields_are_still_found_if_the_compiler_cannot_tell_its_branches() {
 }
 
 #[test]
+fn structs_that_multiply_at_each_level_are_not_followed_to_the_end() {
+    let nest = (0..16).fold("char x;".to_owned(), |inner, _| format!("struct {{ {inner} }} a, b;"));
+    let text = format!(
+        "typedef struct {{ {nest} }} Tree;
+         typedef struct {{ struct {{ int n; }} part; }} Plain;
+         kernel void k(global Tree* tree, global Plain* plain) {{}}"
+    );
+    let program = Program::builder().source("k.cl", text).build(&queue()).unwrap();
+    assert_eq!(fields(&program.describe_struct("Plain").unwrap()), "part@0 {n@0}");
+    let tree = fields(&program.describe_struct("Tree").unwrap());
+    assert!(tree.ends_with("b@32768") && tree.matches('@').count() < 1000, "{tree}");
+}
+
+#[test]
 fn a_struct_of_two_floats_takes_complex_numbers() -> oclet::Result<()> {
     #[derive(Clone, Copy, Element)]
     #[repr(C)]
