@@ -59,6 +59,11 @@ struct Worst {
 }
 
 impl Expectation {
+    /// What follows `ARG=`. A file needs no `@` here.
+    pub fn value(source: &str) -> Value {
+        source.parse().unwrap_or_else(|_| Value::File(source.into()))
+    }
+
     pub fn load(
         signature: &Signature,
         arguments: &[Argument],
@@ -69,7 +74,7 @@ impl Expectation {
         let (index, result) = result_position(signature, arguments, name)?;
         let (name, element) =
             (signature.parameters()[index].name().to_owned(), result.element.clone());
-        let value = source.parse().unwrap_or_else(|_| Value::File(source.into()));
+        let value = Self::value(source);
         let (prefix, value) = value.split_prefix();
         let loader = Loader { may_convert: true, ..loader.for_parameter(index, prefix) };
         let mut white = None;
@@ -80,6 +85,10 @@ impl Expectation {
                 && element.scalars().into_iter().all(is_float)
             {
                 white = Some(256_f64.powi(picture.form.dtype.size() as i32) - 1.0);
+            }
+            // Raw bytes are never converted, so they must not be said to have another type.
+            if let Content::Raw(..) = file.content {
+                element.with(prefix.filter(|prefix| !prefix.is_normalised()))?;
             }
             loader.read(&element, file)?
         } else {
@@ -166,15 +175,19 @@ impl Expectation {
     }
 }
 
-/// Whether two arrays of one size have their axes in another order, as a transposed one has.
+/// Whether two arrays of one size have their axes in another order, as a transposed one has, or as
+/// many axes of other lengths. The last is left out, since it may count a spare lane.
 fn is_reshaped(a: &Form, b: &Form) -> bool {
+    let is_same_type = a.dtype == b.dtype;
     let sides =
         |form: &Form| form.shape.iter().copied().filter(|&side| side != 1).collect::<Vec<_>>();
     let (mut a, mut b) = (sides(a), sides(b));
     let differ = a != b;
+    let is_recut =
+        is_same_type && a.len() == b.len() && a.iter().zip(&b).rev().skip(1).any(|(a, b)| a != b);
     a.sort();
     b.sort();
-    differ && a == b
+    is_recut || (differ && a == b)
 }
 
 fn place(packed: &Packed, offset: usize) -> String {

@@ -36,16 +36,10 @@ impl Fit {
         let (item, size) = (form.dtype.size(), element.size);
         let (last, outer) = form.shape.split_last().unzip();
         let last = last.copied();
-        let as_it_is = |dtype| Self {
-            form: Form { dtype, ..form.clone() },
-            piece: item,
-            stride: item,
-            moves: Vec::new(),
-        };
+        let as_it_is = |dtype| Self::unchanged(Form { dtype, ..form.clone() });
         let (form, piece, stride) = match (&form.dtype, &element.item) {
             (Dtype::Bool, _) if element.is_any => return Some(as_it_is(BYTE)),
             (dtype, _) if element.is_any => return Some(as_it_is(dtype.clone())),
-            (&BYTE, Dtype::Record { .. }) if is_raw(form, element) => return Some(as_it_is(BYTE)),
             (Dtype::Record { .. }, theirs @ Dtype::Record { .. }) => {
                 matcher.items(&form.dtype, theirs, (0, 0))?;
                 (Form { dtype: theirs.clone(), ..form.clone() }, item, theirs.size())
@@ -105,6 +99,23 @@ impl Fit {
         Some(Self { form, piece, stride, moves: matcher.moves })
     }
 
+    /// Takes an array of bytes as the very bytes of structs, and not as their numbers, if it has a
+    /// row for each struct or if numbers could not fill them.
+    pub fn raw(form: &Form, element: &Element, may_convert: bool) -> Option<Self> {
+        let (&BYTE, Dtype::Record { .. }) = (&form.dtype, &element.item) else { return None };
+        let has_rows = form.shape.len() > 1 && form.shape.last() == Some(&element.size);
+        let fits = match element.ambiguity() {
+            Some(_) => form.size().is_some_and(|size| size.is_multiple_of(element.size)),
+            None => has_rows && !may_convert,
+        };
+        fits.then(|| Self::unchanged(form.clone()))
+    }
+
+    fn unchanged(form: Form) -> Self {
+        let item = form.dtype.size();
+        Self { form, piece: item, stride: item, moves: Vec::new() }
+    }
+
     /// How many bytes the elements of an array of this form take.
     pub fn size(&self, source: &Form) -> usize {
         (source.size().unwrap_or(usize::MAX) / self.piece).saturating_mul(self.stride)
@@ -135,14 +146,6 @@ impl Fit {
     fn is_whole(&self) -> bool {
         let moved: usize = self.moves.iter().map(|run| run.count * run.to.1.size()).sum();
         self.moves.is_empty() || moved == self.stride
-    }
-}
-
-/// Whether an array of bytes is meant as the very bytes of structs, and not as their numbers.
-fn is_raw(form: &Form, element: &Element) -> bool {
-    match element.ambiguity() {
-        Some(_) => form.size().is_some_and(|size| size.is_multiple_of(element.size)),
-        None => form.shape.len() > 1 && form.shape.last() == Some(&element.size),
     }
 }
 

@@ -173,7 +173,15 @@ impl Loader {
             is_picture && element.count > 1 && array.form.shape.last() != Some(&element.count);
         let fit =
             |may_convert| Fit::new(&array.form, element, may_convert).filter(|_| !splits_pixels);
-        let Some(fit) = fit(self.may_convert) else {
+        let raw = || {
+            let fit = Fit::raw(&array.form, element, self.may_convert).filter(|_| !is_picture)?;
+            let (path, name) = (path.display(), &element.name);
+            output::warning(format_args!(
+                "{path} is read as the bytes of `{name}`, and not as its numbers"
+            ));
+            Some(fit)
+        };
+        let Some(fit) = fit(self.may_convert).or_else(raw) else {
             let mut wants = element.wants();
             if let Some(&scalar) = fit(true).and(element.scalars().last()) {
                 wants +=

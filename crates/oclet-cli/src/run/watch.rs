@@ -28,16 +28,26 @@ pub fn is_worker() -> bool {
 }
 
 /// Repeats this process's command in a worker. `saves` are the files that it writes.
-pub fn run_worker(saves: &[&Path], json: bool, check: bool) -> Outcome {
-    let (mut ending, mut document) = attempt(json, None)?;
+/// With `reads_stream`, there can be no second attempt.
+pub fn run_worker(saves: &[&Path], json: bool, check: bool, reads_stream: bool) -> Outcome {
+    let untracked = Some((Oclgrind::TRACKER, "0"));
+    let wants_tracker = check && Oclgrind::tracks_uninitialised();
+    if wants_tracker && reads_stream {
+        output::warning(
+            "an input is a pipe, so uninitialised values are not followed; give a file to have \
+             them checked",
+        );
+    }
+    let (mut ending, mut document) =
+        attempt(json, untracked.filter(|_| wants_tracker && reads_stream))?;
     let may_be_tracker =
         matches!(ending, Ending::Crashed(_) | Ending::Exited(Oclgrind::LOST_TRACK));
-    if check && may_be_tracker && Oclgrind::tracks_uninitialised() {
+    if wants_tracker && !reads_stream && may_be_tracker {
         output::warning(
             "Oclgrind cannot follow uninitialised values through this kernel, so it is checked \
              again without that",
         );
-        (ending, document) = attempt(json, Some((Oclgrind::TRACKER, "0")))?;
+        (ending, document) = attempt(json, untracked)?;
     }
     if !matches!(ending, Ending::Exited(0)) {
         saves.iter().for_each(|path| Target::clean_up(path));

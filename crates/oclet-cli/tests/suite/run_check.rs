@@ -94,3 +94,16 @@ fn uninitialised_values_are_reported_where_they_are_used() {
     run("untracked y=zeros:2").succeeds(&["[0.0, 1.0]"]);
     run("untracked y=zeros:1").fails(1, &["Invalid write", "k.cl:5:"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_read_once() {
+    let Some(folder) = folder() else { return };
+    folder.write("k.cl", "kernel void f(global float* y) { float c; *y += sincos(0.f, &c); }");
+    folder.run("--global 1 y=2 --save y=y.npy").succeeds(&[]);
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, &folder.read("y.npy")).unwrap();
+    drop(writer);
+    let ran = folder.command("--check --global 1 y=@/dev/stdin --print y").stdin(reader).run();
+    ran.succeeds(&["[2.0]"]).fails(0, &["uninitialised values are not followed"]);
+}

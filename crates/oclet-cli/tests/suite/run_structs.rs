@@ -76,3 +76,14 @@ fn bindings_have_only_unions_and_the_unnamed_as_bytes() {
     ]);
     assert_eq!(std::fs::read_dir(folder.0.path().join("cache")).unwrap().count(), 3);
 }
+
+#[test]
+fn bytes_never_pass_for_a_structs_numbers_in_silence() {
+    let folder = Folder::new(&format!("{KERNELS}kernel void bytes(global uchar4* x) {{}}"));
+    let run = |words| folder.run(&format!("--global 1 --print 0 --kernel {words}"));
+    run("bytes x=range:1x2 --save x=x.npy --save x=x.png --save x=x.tif").succeeds(&[]);
+    run("apply w=@x.npy s=1,1").fails(0, &["as the bytes of `Weight`"]);
+    run("apply w=float32:@x.npy s=2,1").succeeds(&["[0.0, 2.0, 2.0, 3.0]"]);
+    run("apply w=@x.png s=1,1").fails(1, &["holds uint8", "float32:@x.png"]);
+    run("apply w=@x.tif s=1,1").fails(1, &["holds uint8", "float32:@x.tif"]);
+}

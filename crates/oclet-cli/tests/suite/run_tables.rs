@@ -7,7 +7,7 @@ use crate::run_files::{IDLE, show};
 fn every_dialect_is_the_same_table() {
     let folder = Folder::new(IDLE);
     let utf16 = "\u{feff}a\tb\r\n1,5\t-2\r\n3\t1000\r\n".encode_utf16().flat_map(u16::to_le_bytes);
-    let tables: [&[u8]; 9] = [
+    let tables: [&[u8]; 11] = [
         b"# x y\n1.500000000000000000e+00 -2.0e+00\n3.0e+00 1.0e+03\n",
         b"\xef\xbb\xbf1.5,-2\r\n\r\n3,1000\r\n,\r\n",
         b"My results;\n;\nGr\xf6\xdfe;\"b;\nc\"\n1,5;-2\n;\n3;1000",
@@ -15,6 +15,8 @@ fn every_dialect_is_the_same_table() {
         b"  1,5 \t -2  # first\n  3\t1000\n",
         b"sep=;\n;a;b;\n;1.5;\xe2\x88\x922;\n;3;1E3;\n",
         b"x, y\nm, -\n1.5, -2\n# a remark\n3, +1000\n",
+        b"1.5 -2\n# the \"second run\n3 1000\n",
+        b"% a,\"b\n1.5,-2 # 5,\"\n3,1000\n",
         b"1,5   -2\n3 1000\n",
         &utf16.collect::<Vec<_>>(),
     ];

@@ -48,6 +48,10 @@ fn a_mismatch_fails_with_its_count_and_the_worst() {
     run("--expect y=@wrong.csv --atol 0.5").succeeds(&[]);
     run("--expect y=1,2,3,4").fails(1, &["y[1, 1] = nan, not 4.0"]);
     run("--expect y=1,2,3").fails(1, &["shape (3,)", "shape (2, 2)"]);
+    folder.write("y.raw", [0; 16]);
+    run("--expect y=int32:@y.raw").fails(2, &["not int32"]);
+    let words = "--kernel saxpy --global 1 y=zeros:2x6 x=0 a=0 n=1 --expect y=zeros:3x4";
+    folder.run(words).fails(1, &["shape (3, 4)", "shape (2, 6)"]);
     let document = run("--expect y=wrong.csv --rtol 0.1 --json").fails(1, &[]).json();
     assert_eq!(document["expected"][0]["differing"], 1);
     assert_eq!(

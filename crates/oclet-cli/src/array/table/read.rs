@@ -45,6 +45,7 @@ impl Table {
             return Err("it is not text; save a spreadsheet as CSV".into());
         }
         source.read_to_end(&mut text)?;
+        text.split_mut(|byte| b"\r\n".contains(byte)).for_each(unquote_comment);
         Ok(Self::parse(&text, reading)?)
     }
 
@@ -230,6 +231,19 @@ fn is_comment(cell: &str) -> bool {
     let is_error = !cell.contains(|c: char| c == ' ' || c.is_lowercase())
         && (cell.ends_with(['!', '?']) || ["#N/A", "#NV"].contains(&cell));
     cell.starts_with(['#', '%']) && !is_error
+}
+
+/// Blanks the quotes in a line's comment, where one could open a cell that swallows the next rows.
+fn unquote_comment(line: &mut [u8]) {
+    let (mut is_quoted, mut in_comment) = (false, line.trim_ascii_start().starts_with(b"%"));
+    for byte in line {
+        match *byte {
+            b'"' if in_comment => *byte = b' ',
+            b'"' => is_quoted = !is_quoted,
+            b'#' if !is_quoted => in_comment = true,
+            _ => {}
+        }
+    }
 }
 
 fn strip_comment(cells: &mut Vec<&str>) {

@@ -8,7 +8,7 @@ use oclet::{Kernel, NdRange, Program};
 use crate::array::table::Decimal;
 use crate::failure::{Failure, Outcome};
 use crate::options::{self, DeviceOption};
-use crate::run::expect::Tolerances;
+use crate::run::expect::{Expectation, Tolerances};
 use crate::run::size::Size;
 use crate::run::sweep::{self, Axis, Choice, LOCAL};
 use crate::run::value::Value;
@@ -124,6 +124,17 @@ impl Args {
             true => Err(Failure::usage("no FILE was given; write ./a=b.cl if its name has a =")),
             false => Ok(values),
         }
+    }
+
+    /// Whether an input is a pipe or the like, which can be read only once.
+    pub fn reads_stream(&self, values: &[(String, Value)]) -> bool {
+        let is_stream =
+            |path: &PathBuf| path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+        let names_stream =
+            |value: &Value| matches!(value.split_prefix().1, Value::File(path) if is_stream(path));
+        self.source.files.iter().any(is_stream)
+            || values.iter().any(|(_, value)| names_stream(value))
+            || self.expect.iter().any(|(_, source)| names_stream(&Expectation::value(source)))
     }
 
     /// Refuses settings that contradict each other, and sizes that name no define.

@@ -31,7 +31,7 @@ pub fn run(mut args: Args) -> Outcome {
     args.check_names()?;
     if !watch::is_worker() {
         let saves: Vec<_> = args.save.iter().map(|(_, path)| path.as_path()).collect();
-        return watch::run_worker(&saves, args.json, args.check);
+        return watch::run_worker(&saves, args.json, args.check, args.reads_stream(&values));
     }
     // SAFETY: nothing has started a thread yet.
     let checker = args.check.then(|| unsafe { Oclgrind::start() }).transpose()?;
