@@ -201,6 +201,10 @@ quirks! { driver =>
     /// Oclgrind 21.10.
     CannotRunOptimisedCode: driver.device_name.contains("Oclgrind");
 
+    /// The compiler crashes on long networks of scalar `min` and `max`. Seen on Intel's CPU driver
+    /// of 2026.
+    CrashesOnMinMaxNetworks: driver.is_cpu_of("intel");
+
     /// A kernel's loops end silently after 65,535 iterations. Seen on Rusticl 22.3 with llvmpipe.
     CutsLongLoops: driver.device_name.contains("llvmpipe");
 }

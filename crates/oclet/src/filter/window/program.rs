@@ -2,10 +2,11 @@
 
 use super::network::Network;
 use super::tiling::{Settings, Tiling};
+use crate::Result;
 use crate::array::FeedForm;
+use crate::device::Quirk;
 use crate::engine::{Description, Draft, ElementType, Path, Target};
 use crate::filter::border;
-use crate::{DeviceClass, Result};
 
 pub(super) const WINDOW: &str = include_str!("kernels/window.cl");
 pub(super) const GPU_TILE: &str = include_str!("kernels/gpu_tile.cl");
@@ -125,9 +126,8 @@ impl Description for Form {
             settings += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
         }
         if let Method::Network { rank } = self.method {
-            let is_intels_cpu = target.device.class() == DeviceClass::Cpu
-                && target.device.platform().name()?.contains("Intel");
-            settings += &format!("#define IS_INTELS_CPU_DRIVER {}\n", u8::from(is_intels_cpu));
+            let crashes = target.device.has_quirk(Quirk::CrashesOnMinMaxNetworks);
+            settings += &format!("#define HIDES_MIN_MAX {}\n", u8::from(crashes));
             settings += &Network::new(self.window, rank, tiling.block).source();
         }
         let (helpers, kernel) = match (target.path == Path::Cpu, self.method) {

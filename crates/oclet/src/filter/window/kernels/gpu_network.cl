@@ -4,8 +4,8 @@
 typedef Work Wire;
 #define INPUT(layer, row, column) keys[layer][row][column]
 
-#if IS_INTELS_CPU_DRIVER
-// Its compiler crashes on networks of scalar `min` and `max`, also where it finds them in other
+#if HIDES_MIN_MAX
+// This compiler crashes on networks of scalar `min` and `max`, also where it finds them in other
 // code. The inversion is zero, but it cannot know that.
 #define EXCHANGE(a, b) ((a ^ b) & (a < b ? job.inversion : ~job.inversion))
 #define LESSER(a, b) (a ^ EXCHANGE(a, b))
