@@ -12,6 +12,11 @@
 // bits after the point, since a float at 8,192 is only good to a thousandth of an element. With
 // GIVEN they are read from an array.
 
+// Clang remarks on how vectors wider than a CPU's registers are passed, and PoCL prints that it did.
+#if defined(__x86_64__) && defined(__clang__)
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+
 // Each axis of the result is a long8. It holds what one step along that axis adds to each
 // coordinate, and to the offset in the source's other axes. A step in fixed point has 32 more bits
 // in its FINE_STEP. Any other holds the bits of a real_t.

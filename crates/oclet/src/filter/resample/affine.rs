@@ -2,6 +2,7 @@
 
 use super::Frame;
 use crate::engine::Axes;
+use crate::filter::window::check_list;
 use crate::{Error, Result};
 
 /// The result's element at `index` lies at `matrix · index + offset` in the input.
@@ -21,10 +22,10 @@ impl Affine {
         shape: &[usize],
     ) -> Result<Self> {
         let shape = Axes::shape(shape)?;
-        one_for_each_axis(input, "rows in the matrix", matrix.len())?;
-        one_for_each_axis(input, "offsets", offset.len())?;
+        check_list(input, matrix, "rows in the matrix")?;
+        check_list(input, offset, "offsets")?;
         let row = |row: &[f64]| {
-            one_for_each_axis(&shape, "columns in the matrix", row.len())?;
+            check_list(&shape, row, "columns in the matrix")?;
             Axes::new(row)
         };
         let matrix = matrix.iter().map(|each| row(each.as_ref())).collect::<Result<_>>()?;
@@ -32,13 +33,13 @@ impl Affine {
     }
 
     pub(super) fn shift(input: &[usize], distances: &[f64]) -> Result<Self> {
-        one_for_each_axis(input, "distances", distances.len())?;
+        check_list(input, distances, "distances")?;
         let offset = distances.iter().map(|distance| -distance).collect();
         Ok(Self { offset, ..Self::identity(input) })
     }
 
     pub(super) fn zoom(input: &[usize], factors: &[f64]) -> Result<Self> {
-        one_for_each_axis(input, "factors", factors.len())?;
+        check_list(input, factors, "factors")?;
         let mut map = Self::identity(input);
         for (axis, (&old, &factor)) in input.iter().zip(factors).enumerate() {
             if !(factor.is_finite() && factor >= 0.0) {
@@ -111,14 +112,6 @@ impl Affine {
         let spans = self.matrix[axis].iter().zip(&*self.shape);
         self.offset[axis].abs() + spans.map(|(step, &len)| step.abs() * len as f64).sum::<f64>()
     }
-}
-
-fn one_for_each_axis(shape: &[usize], what: &str, given: usize) -> Result<()> {
-    if given != shape.len() {
-        let message = format!("the shape {shape:?} needs {} {what}, not {given}", shape.len());
-        return Err(Error::invalid(message));
-    }
-    Ok(())
 }
 
 /// Exact at right angles, so that a quarter turn only moves elements.

@@ -169,9 +169,9 @@ fn bad_arguments_of_a_resampling_are_refused() {
     let array =
         |shape: &[usize]| Array::from_slice(queue, shape, &vec![0f32; shape.iter().product()]);
     let (x, four) = (array(&[2, 3]).unwrap(), array(&[2; 4]).unwrap());
-    refused(filter::shift(queue, &x, &[1.0], Linear, wrap), invalid, &["2 distances, not 1"]);
+    refused(filter::shift(queue, &x, &[1.0], Linear, wrap), invalid, &["2 distances", "not 1"]);
     refused(filter::shift(queue, &four, &[0.5; 4], Linear, wrap), invalid, &["at most 3 axes"]);
-    refused(filter::zoom(queue, &x, &[1.0; 3], Linear, wrap), invalid, &["2 factors, not 3"]);
+    refused(filter::zoom(queue, &x, &[1.0; 3], Linear, wrap), invalid, &["2 factors", "not 3"]);
     for factor in [-1.0, f64::NAN, f64::INFINITY] {
         refused(filter::zoom(queue, &x, &[1.0, factor], Linear, wrap), invalid, &["a factor"]);
     }
@@ -277,4 +277,17 @@ fn doubles_and_maps_that_only_move_elements() {
     scipy.assert_close(queue, &got.unwrap(), "x.T[:, :2]", 0.0);
     let got = filter::rotate(queue, &x, -540.0, [0, 1], Frame::Full, Linear, Border::Wrap);
     scipy.assert_close(queue, &got.unwrap(), "np.rot90(x, 2)", 0.0);
+}
+
+/// PoCL's compiler counts its warnings on the program's own standard error.
+#[test]
+fn building_a_resampling_prints_no_warnings() {
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "filter::resample::wild_maps_give_the_border"]);
+    let uncached = [("OCLET_NO_CACHE", "1"), ("POCL_KERNEL_CACHE", "0")];
+    let output = command.envs(uncached).output().unwrap();
+    let [report, errors] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(report.contains(" 1 passed"), "{report}");
+    assert!(!errors.contains("warning"), "{errors}");
 }
