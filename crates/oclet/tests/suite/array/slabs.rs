@@ -97,3 +97,21 @@ fn slabs_that_do_not_fit_are_refused() {
     let failing = |x: Array<i32>, _| x.into_reshaped([7]);
     refused(slabs.map_into(&queue, &mut [0; 4], failing), invalid, &["[7]"]);
 }
+
+#[test]
+fn work_that_panics_leaves_earlier_results_and_a_working_queue() {
+    let (queue, values, mut output) = (common::queue(), [1, 2, 3, 4, 5, 6, 7, 8], [0; 8]);
+    let slabs = Slabs::new(&values, [2, 4], 1, 1).unwrap();
+    let work = |slab: Array<i32>, range: std::ops::Range<usize>| {
+        assert!(range.start < 2, "the work gives up");
+        Ok(slab)
+    };
+    let run = std::panic::AssertUnwindSafe(|| slabs.map_into(&queue, &mut output, work));
+    assert!(std::panic::catch_unwind(run).is_err());
+    let after_the_panic = output;
+    assert_eq!(output[..2], [1, 5]);
+
+    // No transfer is still under way.
+    assert_eq!(echo(&queue, &values, &[2, 4], 0, 1), values);
+    assert_eq!(*std::hint::black_box(&output), after_the_panic);
+}

@@ -3,6 +3,7 @@
 mod scipy;
 mod windows;
 
+mod limits;
 mod regions;
 mod resample;
 mod tomography;
