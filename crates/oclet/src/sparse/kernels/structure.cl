@@ -20,6 +20,14 @@
         else high = middle;                         \
     }
 
+// The same where `low` is the work-item's last answer, which the next is usually near.
+#define BISECT_ONWARDS(low, high, is_before)              \
+    {                                                     \
+        ulong middle = low + 15;                          \
+        if (middle < high && !(is_before)) high = middle; \
+    }                                                     \
+    BISECT(low, high, is_before)
+
 // Notes the first index that is not below `bound`, and copies all as uint.
 KERNEL check_indices(ulong count, ulong bound READS(given) WRITES(indices) WRITES(findings)) {
     READER(given, index_t) WRITER(indices, uint) WRITER(findings, uint)
@@ -63,9 +71,10 @@ KERNEL find_steps(ulong count, ulong rows, ulong entries READS(offsets) WRITES(s
 // Finds where each row starts, given the entries' rows in ascending order.
 KERNEL find_offsets(ulong count, ulong entries READS(entry_rows) WRITES(offsets)) {
     READER(entry_rows, uint) WRITER(offsets, uint)
+    ulong entry = 0;
     EACH_PLACE(row) {
-        ulong entry = 0, high = entries;
-        BISECT(entry, high, entry_rows[middle] < row)
+        ulong high = entries;
+        BISECT_ONWARDS(entry, high, entry_rows[middle] < row)
         offsets[row] = (uint)entry;
     }
 }
@@ -73,9 +82,10 @@ KERNEL find_offsets(ulong count, ulong entries READS(entry_rows) WRITES(offsets)
 // Finds the row of each entry.
 KERNEL find_rows(ulong count, ulong rows READS(offsets) WRITES(entry_rows)) {
     READER(offsets, uint) WRITER(entry_rows, uint)
+    ulong row = 0;
     EACH_PLACE(entry) {
-        ulong row = 0, high = rows;
-        BISECT(row, high, offsets[middle + 1] <= entry)
+        ulong high = rows;
+        BISECT_ONWARDS(row, high, offsets[middle + 1] <= entry)
         entry_rows[entry] = (uint)row;
     }
 }
