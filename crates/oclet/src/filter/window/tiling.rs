@@ -45,7 +45,7 @@ impl Tiling {
         let lanes = (vector_bytes / form.element.size()).min(16);
         let mut tiling = Self { group: 1, tile: [rows, width], block: [1, 4], lanes };
         if let Method::Network { .. } = form.method {
-            tiling.block = [network_rows(form, 4), 1];
+            tiling.block = [network_rows(form, 4, 49), 1];
             while tiling.covered_bytes(form) > CPU_TILE_BYTES && tiling.tile[1] > lanes {
                 tiling.tile[1] /= 2;
             }
@@ -74,7 +74,8 @@ impl Tiling {
     fn of_blocks(form: &Form, mut group: usize, target: &Target) -> Self {
         let block = match form.method {
             Method::Network { .. } if form.window[1] == 1 => [1, 4],
-            Method::Network { .. } => [network_rows(form, form.settings.rows), 2],
+            // Four rows of 7 × 7 would spill on Intel's GPUs.
+            Method::Network { .. } => [network_rows(form, form.settings.rows, 36), 2],
             _ => [if form.is_flat { 1 } else { form.settings.rows }, 4],
         };
         loop {
@@ -110,11 +111,12 @@ fn spare_bytes(target: &Target) -> usize {
 }
 
 /// More rows share more work, as far as their windows overlap and their keys fit the registers.
-fn network_rows(form: &Form, wanted: usize) -> usize {
+/// Windows of more than `most_elements` get at most two.
+fn network_rows(form: &Form, wanted: usize, most_elements: usize) -> usize {
     match form.window {
         [_, 1, _] => 1,
         _ if form.is_flat => 1,
-        window if window.iter().product::<usize>() > 49 => wanted.min(2),
+        window if window.iter().product::<usize>() > most_elements => wanted.min(2),
         _ => wanted,
     }
 }
