@@ -205,6 +205,10 @@ quirks! { driver =>
     /// of 2026.
     CrashesOnMinMaxNetworks: driver.is_cpu_of("intel");
 
+    /// The vectoriser crashes on a loop that clamps a float to `long` by comparisons, and converts
+    /// the result back. Seen on Intel's CPU driver of 2026, on a Xeon with AVX-512.
+    CrashesOnClampedLongs: driver.is_cpu_of("intel");
+
     /// A kernel's loops end silently after 65,535 iterations. Seen on Rusticl 22.3 with llvmpipe.
     CutsLongLoops: driver.device_name.contains("llvmpipe");
 }

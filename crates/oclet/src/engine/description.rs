@@ -51,7 +51,10 @@ pub(crate) struct Built<F> {
 impl Target<'_> {
     /// A program with no source yet, whose `#include` sees only the headers that are added to it.
     pub(crate) fn builder(&self) -> ProgramBuilder {
-        let builder = Program::builder().embedded();
+        let mut builder = Program::builder().embedded();
+        if self.device.has_quirk(Quirk::CrashesOnClampedLongs) {
+            builder = builder.define("OCLET_CRASHES_ON_CLAMPED_LONGS", "1");
+        }
         if self.device.has_quirk(Quirk::CannotRunOptimisedCode) {
             builder.option("-cl-opt-disable").define(INLINE, "static")
         } else {

@@ -94,7 +94,7 @@ pub(super) fn code(
 }
 
 fn cast(value: &str, from: ElementType, to: ElementType) -> String {
-    use ElementType::{Bool, F16, F32, F64};
+    use ElementType::{Bool, F16, F32, F64, I64};
     let (source, target) = (from.c_name(), to.c_name());
     match (from, to) {
         (_, Bool) => format!("{value} != 0"),
@@ -109,10 +109,11 @@ fn cast(value: &str, from: ElementType, to: ElementType) -> String {
         }
         (F32 | F64, _) if to.is_integer() => {
             let (least, greatest) = limits(to);
-            format!(
+            let clamped = format!(
                 "{value} != {value} ? 0 : {value} <= ({source}){least} ? {least} \
                  : {value} >= ({source}){greatest} ? {greatest} : ({target}){value}"
-            )
+            );
+            if to == I64 { format!("LONG_OF({value}, {clamped})") } else { clamped }
         }
         _ => value.to_owned(),
     }

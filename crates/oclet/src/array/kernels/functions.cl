@@ -9,6 +9,13 @@ INLINE ushort half_of_float(float value) {
     return bits;
 }
 
+// A float as a `long`. `clamped` is the same conversion, written out in comparisons.
+#ifdef OCLET_CRASHES_ON_CLAMPED_LONGS
+#define LONG_OF(value, clamped) convert_long_sat(value)
+#else
+#define LONG_OF(value, clamped) clamped
+#endif
+
 // The quotient scales by the larger part of the divisor, so that its square cannot overflow.
 #define DEFINE_COMPLEX(type, part)                                                 \
     INLINE type product_of_##type(type a, type b) {                                \

@@ -137,6 +137,25 @@ fn casts_are_those_of_as() {
     assert_eq!(host(queue, &back), floats.map(|x| x as i64 as f32));
 }
 
+/// Intel's CPU compiler can crash on this pair of casts, in whatever loop it finds them.
+#[test]
+fn floats_pass_through_long_and_back_in_each_kind_of_kernel() {
+    let queue = &common::queue();
+    let floats = [0.9, -200.7, 3e9, 1e30, f32::NEG_INFINITY, f32::NAN];
+    let x = Array::from_slice(queue, [2, 3], &floats).unwrap();
+    let back = x.cast::<i64>().cast::<f32>();
+    let [a, b, c, d, e, f] = floats.map(|x| x as i64 as f32);
+    assert_eq!(host(queue, back.t()), [a, d, b, e, c, f]);
+    assert_eq!(host(queue, back.max_axis(1)), [c, d]);
+    assert_eq!(host(queue, back.sum_axis(0)), [a + d, b + e, c + f]);
+    assert_eq!(host(queue, back.cumsum(0)), [a, b, c, a + d, b + e, c + f]);
+    if has_doubles(queue) {
+        let doubles = floats.map(f64::from);
+        let back = host(queue, vector(queue, &doubles).cast::<i64>().cast::<f64>());
+        assert_eq!(back, doubles.map(|x| x as i64 as f64));
+    }
+}
+
 #[test]
 #[cfg(feature = "half")]
 fn halves_are_stored_on_any_device() {
