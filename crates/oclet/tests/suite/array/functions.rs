@@ -137,9 +137,9 @@ fn casts_are_those_of_as() {
     assert_eq!(host(queue, &back), floats.map(|x| x as i64 as f32));
 }
 
-/// Intel's CPU compiler can crash on this pair of casts, in whatever loop it finds them.
+/// Intel's CPU compiler can crash on this pair of casts when it vectorises a loop.
 #[test]
-fn floats_pass_through_long_and_back_in_each_kind_of_kernel() {
+fn floats_pass_through_long_and_back() {
     let queue = &common::queue();
     let floats = [0.9, -200.7, 3e9, 1e30, f32::NEG_INFINITY, f32::NAN];
     let x = Array::from_slice(queue, [2, 3], &floats).unwrap();
