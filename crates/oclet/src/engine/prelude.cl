@@ -27,6 +27,21 @@
 #define SNAPSHOT(type, place) (*(volatile local type *)&(place))
 #endif
 
+// Asks a CPU for the cache line at an address, which may be past the end of an array. `level` is 1
+// or 2, the cache that it should come to. OpenCL's own `prefetch` does nothing on PoCL, and only a
+// compiler that targets the processor directly is sure to have this one.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define CAN_PREFETCH_LINES 1
+#define PREFETCH_LINE(address, is_for_writing, level) \
+    __builtin_prefetch((global char *)(uintptr_t)(address), is_for_writing, 4 - (level))
+#define PREFETCH_BYTES(address, count, is_for_writing)     \
+    UNROLL for (uint byte = 0; byte < (count); byte += 64) \
+        PREFETCH_LINE((uintptr_t)(address) + byte, is_for_writing, 2)
+#else
+#define CAN_PREFETCH_LINES 0
+#define PREFETCH_BYTES(address, count, is_for_writing)
+#endif
+
 // An array arrives as its whole allocation and an offset in bytes. READS and WRITES declare that
 // pair of parameters, and READER and WRITER make the typed pointer.
 #define READS(name) , global const uchar *restrict name##_base, ulong name##_offset

@@ -7,11 +7,9 @@
 
 // A core does not foresee accesses that are pages apart, so it is told of them this far ahead.
 #define AHEAD 16
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-// PoCL ignores OpenCL's own function.
-#define PREFETCH(place) __builtin_prefetch((const void *)(size_t)&(place))
-// Nor does it follow short lines that are accessed in turns. So a group asks for those of the next
-// one, which a prefetch may do even past the end of an array.
+#if CAN_PREFETCH_LINES
+#define PREFETCH(place) PREFETCH_LINE(&(place), false, 1)
+// Nor does it follow short lines that are accessed in turns. So a group asks for the next one's.
 #define FORESEES_LINES (LEN == WHOLE && LEN <= 256)
 #define ELEMENT_OF_NEXT_GROUP(n, strides, type) \
     ((long)strides[RANK - 1] * LANES + (n) * LANES * (int)(sizeof(Pair) / sizeof(type)))

@@ -3,15 +3,9 @@
 #include "element.cl"
 
 // A core's own prefetcher stops at the end of each page, so the inputs are asked for this far ahead.
-// OpenCL's `prefetch` does nothing on CPUs. This one may reach past the end of an array.
 #define AHEAD_BYTES 4096
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH_TILE(name, type, wide)                                \
-    UNROLL for (uint byte = 0; byte < TILE * sizeof(type); byte += 64) \
-        __builtin_prefetch((global char *)((uintptr_t)(name + start) + AHEAD_BYTES + byte), 0, 2);
-#else
-#define PREFETCH_TILE(name, type, wide)
-#endif
+#define PREFETCH_TILE(name, type, wide) \
+    PREFETCH_BYTES((uintptr_t)(name + start) + AHEAD_BYTES, TILE * sizeof(type), false);
 
 // Reduces the snippet's values over each group's run to partials[group].
 KERNEL reduce_runs(ulong len, ulong run WRITES(partials) SNIPPET_PARAMETERS) {

@@ -13,15 +13,8 @@
         WITH_PAYLOAD(payloads_out[place + k] = batched_payloads[digit][k]); \
     }
 
-// Asks for the cache lines that a batch will be written to. OpenCL's own `prefetch` does nothing on
-// CPUs, and only a compiler that targets the processor directly is sure to have this one.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH_BATCH(start)                                              \
-    UNROLL for (uint byte = 0; byte < BATCH * sizeof *(start); byte += 64) \
-        __builtin_prefetch((global char *)((uintptr_t)(start) + byte), 1, 2)
-#else
-#define PREFETCH_BATCH(start)
-#endif
+// Asks for the cache lines that a batch will be written to.
+#define PREFETCH_BATCH(start) PREFETCH_BYTES(start, BATCH * sizeof *(start), true)
 
 // One pass of the radix sort: moves each group's run into the order of the digit.
 // counts[digit][run] is the place in the output of the run's first key with that digit.
