@@ -5,7 +5,7 @@ use super::carries::Carries;
 use super::number::{Kind, arithmetic, kind_of, ordinal, scalar_of};
 use super::recipe::{Family, Form, Recipe};
 use super::snippet::one_element;
-use super::tuning::{Task, Tiling};
+use super::tuning::Task;
 use super::{Number, Operator, Path, Snippet};
 use crate::engine::{Arguments, Engine};
 use crate::vector::{Uint2, Ulong2};
@@ -307,9 +307,8 @@ unsafe fn enqueue<T: Element, R: Element>(
     let engine = Engine::of(queue)?;
     let mut tiling = engine.tiling(Task::Reduce, len)?;
     let is_wide_search = answer == Answer::Position && size_of::<T>() == size_of::<Ulong2>();
-    if (answer == Answer::TotalOfWords || is_wide_search) && tiling.group > 256 {
-        // These take more registers, with which few large groups fit a compute unit.
-        tiling = Tiling { group: tiling.group / 2, item_bytes: 2 * tiling.item_bytes, ..tiling };
+    if answer == Answer::TotalOfWords || is_wide_search {
+        tiling = tiling.in_group_of_at_most(engine.tuning().largest_heavy_group);
     }
     let recipe = Recipe::new(&REDUCE, tiling, &snippet, Form::Value(T::LAYOUT));
     let recipe = recipe.operator(operator).with_type("result_t", R::LAYOUT);

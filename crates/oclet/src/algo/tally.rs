@@ -135,8 +135,8 @@ unsafe fn add_atomically<'a, T: Number>(
     let by_byte = counts_on_gpu && is_by_value && element_bytes == 1 && local_bins >= 256;
     let rows = if by_byte { 256 } else { bins };
     if counts_on_gpu {
-        // Counting takes few registers, so a work-item can have more elements on their way.
-        let least = if engine.path == Path::Nvidia && rows <= local_bins { 2 } else { 1 };
+        // Narrow elements come in the same number of bytes as wide ones.
+        let least = if rows <= local_bins { engine.tuning().counting_factor } else { 1 };
         tiling.item_bytes *= (4 / element_bytes).max(least);
     }
     let copies = 1usize << (local_bins / rows).clamp(1, MOST_COPIES).ilog2();

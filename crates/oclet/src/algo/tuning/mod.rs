@@ -33,6 +33,14 @@ const fn tiling(group: usize, item_bytes: usize, runs_per_unit: usize, run: [usi
     Tiling { group, item_bytes, runs_per_unit, shortest_run, longest_run, registers: None }
 }
 
+impl Tiling {
+    /// The same tile in a group of at most `largest`.
+    pub(super) fn in_group_of_at_most(self, largest: usize) -> Self {
+        let group = self.group.min(largest);
+        Self { group, item_bytes: self.item_bytes * self.group / group, ..self }
+    }
+}
+
 pub(super) struct Tuning {
     pub map: Tiling,
     /// Gather and scatter, where an element counts as four bytes.
@@ -42,10 +50,16 @@ pub(super) struct Tuning {
     pub histogram: Tiling,
     /// The most bins that a group counts in local memory.
     pub local_bins: usize,
+    /// How many times the histogram's bytes a work-item takes at least, if it only counts into
+    /// local memory. That needs few registers, so more elements can be on their way.
+    pub counting_factor: usize,
     /// The needles of a binary search.
     pub search: Tiling,
     pub merge: Tiling,
     pub reduce: Tiling,
+    /// The largest group of a reduction that needs many registers. Few larger ones would fit a
+    /// compute unit.
+    pub largest_heavy_group: usize,
     pub scan: Tiling,
     pub select: Tiling,
     pub sort_count: Tiling,
@@ -62,9 +76,11 @@ const NVIDIA: Tuning = Tuning {
     random: tiling(256, 64, 1, [1, 1]),
     histogram: tiling(512, 32, 8, [1, 64]),
     local_bins: 8192,
+    counting_factor: 2,
     search: tiling(256, 8, 1, [1, 1]),
     merge: tiling(256, 64, 1, [1, 1]),
     reduce: tiling(512, 64, 8, [1, 4]),
+    largest_heavy_group: 256,
     scan: tiling(256, 256, 8, [1, 256]),
     // Only a partition has runs.
     select: tiling(256, 128, 8, [1, 2]),
@@ -81,9 +97,11 @@ const PORTABLE: Tuning = Tuning {
     random: tiling(256, 64, 1, [1, 1]),
     histogram: tiling(256, 64, 8, [1, 64]),
     local_bins: 4096,
+    counting_factor: 1,
     search: tiling(256, 8, 1, [1, 1]),
     merge: tiling(256, 64, 1, [1, 1]),
     reduce: tiling(256, 64, 8, [1, 256]),
+    largest_heavy_group: 256,
     scan: tiling(256, 128, 16, [1, 64]),
     select: tiling(256, 112, 16, [1, 64]),
     sort_count: tiling(256, 64, 8, [1, 64]),
@@ -98,9 +116,11 @@ const CPU: Tuning = Tuning {
     random: tiling(1, 128, 4, [64, 8192]),
     histogram: tiling(1, 128, 4, [2048, 65536]),
     local_bins: 65536,
+    counting_factor: 1,
     search: tiling(1, 64, 4, [64, 8192]),
     merge: tiling(1, 128, 4, [512, 8192]),
     reduce: tiling(1, 128, 4, [128, 512]),
+    largest_heavy_group: 1,
     scan: tiling(1, 128, 4, [128, 512]),
     select: tiling(1, 128, 4, [128, 4096]),
     sort_count: tiling(1, 128, 4, [512, 1 << 17]),
