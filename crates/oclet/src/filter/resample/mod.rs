@@ -50,12 +50,12 @@ pub fn affine_transform<'a, T: Float>(
     input: impl IntoExpr<'a, T>,
     matrix: &[impl AsRef<[f64]>],
     offset: &[f64],
-    shape: &[usize],
+    shape: impl AsRef<[usize]>,
     interpolation: Interpolation,
     border: Border<T>,
 ) -> Result<Array<T>> {
     let job = Resampling { input: input.into_expr(), interpolation, border };
-    let map = Affine::new(job.input.shape()?, matrix, offset, shape).at_caller()?;
+    let map = Affine::new(job.input.shape()?, matrix, offset, shape.as_ref()).at_caller()?;
     job.run(queue, Coordinates::Affine(&map)).at_caller()
 }
 

@@ -81,8 +81,7 @@ fn check_wild_matrices(queue: &Queue, how: Interpolation) {
     for wild in [1.4e7, -1.5e7, 3e9, f64::MAX, f64::NEG_INFINITY, f64::NAN] {
         let (matrix, offset) = ([[0.5, wild], [wild, 0.1]], [0.5, -wild]);
         for border in borders {
-            let got =
-                filter::affine_transform(queue, ones, &matrix, &offset, &[2, 37], how, border);
+            let got = filter::affine_transform(queue, ones, &matrix, &offset, [2, 37], how, border);
             let got = got.unwrap().to_vec(queue).unwrap();
             assert!(got.iter().all(|value| (value - 1.0).abs() < 1e-5), "{wild}, {border:?}");
         }

@@ -78,7 +78,7 @@ fn splines_are_exact_beyond_constant_and_nearest_borders() {
         scipy.set(queue, "x", &x);
         for (border, mode) in borders {
             let got =
-                filter::affine_transform(queue, &x, &matrix, &offset, &[shape; 2], Cubic, border);
+                filter::affine_transform(queue, &x, &matrix, &offset, [shape; 2], Cubic, border);
             let expected = format!(
                 "ndi.affine_transform(np.pad(x, 70, {mode}), {matrix:?}, np.add({offset:?}, 70), \
                  ({shape}, {shape}), mode='mirror')"
@@ -125,7 +125,7 @@ fn volumes_in_a_batch_are_transformed() {
         let x = random::<f32>(queue, &[6, 3, 7, 9]);
         scipy.set(queue, "x", &x);
         for (border, way) in ways::<f32>(Linear) {
-            let got = filter::affine_transform(queue, &x, &matrix, &offset, &shape, Linear, border);
+            let got = filter::affine_transform(queue, &x, &matrix, &offset, shape, Linear, border);
             let expected =
                 format!("ndi.affine_transform(x, {matrix:?}, {offset:?}, {shape:?}, {way})");
             scipy.assert_close(queue, &got.unwrap(), &expected, tolerance::<f32>(Linear));
@@ -141,7 +141,7 @@ fn coordinates_far_along_an_axis_keep_their_fractions() {
     scipy.set(queue, "x", &x);
     let (matrix, offset) = ([[0.3, 0.0], [0.0, 1_999.123_456_789]], [0.1, 0.777]);
     let got =
-        filter::affine_transform(queue, &x, &matrix, &offset, &[3, 100], Linear, Border::Nearest);
+        filter::affine_transform(queue, &x, &matrix, &offset, [3, 100], Linear, Border::Nearest);
     let expected = format!("ndi.affine_transform(x, {matrix:?}, {offset:?}, [3, 100], order=1)");
     scipy.assert_close(queue, &got.unwrap(), &expected, tolerance::<f32>(Linear));
 }
@@ -205,7 +205,7 @@ fn bad_arguments_of_a_resampling_are_refused() {
     refused(rotate(1.0, [1, 1]), invalid, &["two different axes"]);
     refused(rotate(1.0, [0, 2]), invalid, &["[2, 3]"]);
     let transform = |matrix: &[&[f64]], offset: &[f64]| {
-        filter::affine_transform(queue, &x, matrix, offset, &[4], Linear, wrap)
+        filter::affine_transform(queue, &x, matrix, offset, [4], Linear, wrap)
     };
     refused(transform(&[&[1.0]], &[0.0; 2]), invalid, &["2 rows"]);
     refused(transform(&[&[1.0], &[1.0, 2.0]], &[0.0; 2]), invalid, &["1 columns"]);
@@ -282,7 +282,7 @@ fn offsets_beyond_a_billion_elements_are_reached() {
     }
     let rows = Expr::<f32>::index(shape, 0).eval(queue).unwrap();
     let (matrix, offset) = ([[549.25], [400_000.0]], [0.0, 0.5]);
-    let got = filter::affine_transform(queue, &rows, &matrix, &offset, &[3], Linear, Border::Wrap);
+    let got = filter::affine_transform(queue, &rows, &matrix, &offset, [3], Linear, Border::Wrap);
     assert_eq!(got.unwrap().to_vec(queue).unwrap(), [0.0, 549.25, 1098.5]);
 }
 
@@ -296,7 +296,7 @@ fn doubles_and_maps_that_only_move_elements() {
     let x = random::<f32>(queue, &[3, 4]);
     scipy.set(queue, "x", &x);
     let (swap, border) = ([[0.0, 1.0], [1.0, 0.0]], Border::Constant(f32::NAN));
-    let got = filter::affine_transform(queue, &x, &swap, &[0.0; 2], &[4, 2], Cubic, border);
+    let got = filter::affine_transform(queue, &x, &swap, &[0.0; 2], [4, 2], Cubic, border);
     scipy.assert_close(queue, &got.unwrap(), "x.T[:, :2]", 0.0);
     let got = filter::rotate(queue, &x, -540.0, [0, 1], Frame::Full, Linear, Border::Wrap);
     scipy.assert_close(queue, &got.unwrap(), "np.rot90(x, 2)", 0.0);
