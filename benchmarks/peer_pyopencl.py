@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
+from peers import take_samples
 from pyopencl import algorithm, array, elementwise, scan, tools
 
 Words = NDArray[np.uint32]
@@ -66,24 +67,24 @@ def timed(
     prepare: Callable[[], Any] = lambda: None,
 ) -> tuple[float, Any]:
     """The median time in milliseconds, and the last result."""
+    result = None
 
-    def sample() -> tuple[float, Any]:
+    def sample() -> float:
+        nonlocal result
         prepare()
         queue.finish()
         start = time.perf_counter()
-        result = run()
+        latest = run()
         queue.finish()
-        return 1e3 * (time.perf_counter() - start), result
+        ms = 1e3 * (time.perf_counter() - start)
+        result = latest
+        return ms
 
     # A result is alive while the next is made, so the pool is full only after two.
-    _, result = sample()
-    _, result = sample()
-    samples: list[float] = []
-    deadline = time.perf_counter() + 0.15
-    while len(samples) < 3 or (len(samples) < 1001 and time.perf_counter() < deadline):
-        ms, result = sample()
-        samples.append(ms)
-    return statistics.median_high(samples), result
+    sample()
+    sample()
+    ms = statistics.median_high(take_samples(sample, fewest=3))
+    return ms, result
 
 
 def measure(device: cl.Device, length: int) -> Iterator[tuple[str, float, bool]]:

@@ -40,12 +40,12 @@ def turn() -> Iterator[None]:
         yield
 
 
-def take_samples(sample: Callable[[], float]) -> list[float]:
+def take_samples(sample: Callable[[], float], fewest: int = MIN_SAMPLES) -> list[float]:
     """Repeats a warm measurement as often as `oclet bench` does."""
     samples: list[float] = []
     with turn():
         end = time.perf_counter() + SAMPLING_SECONDS
-        while len(samples) < MIN_SAMPLES or (
+        while len(samples) < fewest or (
             len(samples) < MAX_SAMPLES and time.perf_counter() < end
         ):
             samples.append(sample())
