@@ -183,6 +183,10 @@ quirks! { driver =>
     /// code, unless `POCL_KERNEL_CACHE` is 0. Seen on PoCL.
     BinariesCompileAllKernels: driver.is("pocl");
 
+    /// Freeing a program crashes or hangs the compiler, if the thread that built it is building
+    /// another just then. Seen on Intel's CPU driver of 2026.
+    RacesOnProgramRelease: driver.is_cpu_of("intel");
+
     /// A program of built-in kernels must be built, against the specification. Seen on PoCL.
     BuildsBuiltInKernels: driver.is("pocl");
 

@@ -338,6 +338,7 @@ impl Launch<'_> {
         let Self { kernel, queue, range, reached, wants_event } = self;
         let reached = reached.iter().map(|&(allocation, writes)| allocation.usage(writes));
         let usages = arguments.iter().filter_map(Argument::usage).chain(reached);
+        let usages = usages.chain(kernel.program().usage());
         let bytes = arguments.iter().map(Argument::bytes).sum();
         let command = Command { name: kernel.name(), kind: CommandKind::Kernel, bytes };
         let pointer = |extent: Option<&Extent>| extent.map_or(ptr::null(), |e| e.values.as_ptr());

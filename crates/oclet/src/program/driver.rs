@@ -6,6 +6,7 @@ use std::ptr;
 use super::build::parameterless;
 use super::cache::{Reader, Writer};
 use super::diagnostic::log;
+use super::handle::{Raw, building};
 use super::source::Unit;
 use super::{Diagnostic, Severity};
 use crate::context::ContextCore;
@@ -13,8 +14,6 @@ use crate::error::{Error, ErrorKind, Result, Status};
 use crate::info::{self, Decode};
 use crate::sys::{self, Failure, Owned, cl_device_id, kind};
 use crate::{Device, Version};
-
-pub(super) type Raw = Owned<kind::Program>;
 
 pub(super) fn device_handles(core: &ContextCore) -> Vec<cl_device_id> {
     core.devices().iter().map(Device::as_raw).collect()
@@ -39,7 +38,7 @@ pub(super) fn c_string(text: &str) -> Result<CString> {
 pub(super) fn with_source(core: &ContextCore, unit: &Unit) -> Result<Raw> {
     let (text, len) = (unit.text().as_ptr().cast(), unit.text().len());
     // SAFETY: one string of `len` bytes, and a unit is never empty.
-    Ok(unsafe { sys::clCreateProgramWithSource(core.raw(), 1, &text, &len) }?)
+    Ok(Raw::new(core, unsafe { sys::clCreateProgramWithSource(core.raw(), 1, &text, &len) }?))
 }
 
 /// # Safety
@@ -61,7 +60,7 @@ pub(super) unsafe fn with_binaries(
     }
     let (starts, lens): (Vec<_>, Vec<_>) = binaries.iter().map(|b| (b.as_ptr(), b.len())).unzip();
     // SAFETY: the three arrays have one entry for each device, and the caller vouches for the bytes.
-    Ok(unsafe {
+    let handle = unsafe {
         sys::clCreateProgramWithBinary(
             core.raw(),
             devices.len() as u32,
@@ -70,7 +69,8 @@ pub(super) unsafe fn with_binaries(
             starts.as_ptr(),
             ptr::null_mut(),
         )
-    }?)
+    }?;
+    Ok(Raw::new(core, handle))
 }
 
 /// What a call to the compiler or the linker gave.
@@ -110,7 +110,9 @@ pub(super) fn build(core: &ContextCore, program: &Raw, options: &str) -> Result<
     let text = c_string(options)?;
     let (all, none) = (ptr::null(), ptr::null_mut());
     // SAFETY: the options have been checked or vouched for, and without a callback the call blocks.
-    let result = unsafe { sys::clBuildProgram(program.raw(), 0, all, text.as_ptr(), None, none) };
+    let result = building(core, || unsafe {
+        sys::clBuildProgram(program.raw(), 0, all, text.as_ptr(), None, none)
+    });
     Ok(Attempt { result, logs: logs(core, program), options: options.into() })
 }
 

@@ -4,6 +4,7 @@ mod build;
 mod cache;
 mod diagnostic;
 mod driver;
+mod handle;
 mod probe;
 mod queries;
 mod signature;
@@ -29,10 +30,12 @@ pub use structs::{DeviceField, DeviceStruct};
 
 use crate::context::{Context, ContextCore};
 use crate::error::{Error, ErrorKind, Result, ResultExt};
+use crate::queue::Usage;
 use crate::sys::{Owned, kind};
 use build::{Compilation, link};
 use diagnostic::{Report, log};
-use driver::{Raw, RawKernel};
+use driver::RawKernel;
+use handle::Raw;
 use probe::outline::Outline;
 use signature::reflect;
 use source::Unit;
@@ -178,6 +181,12 @@ impl Program {
             inner.raw.release()?;
         }
         Ok(())
+    }
+
+    /// What a launch of one of its kernels must declare.
+    #[inline]
+    pub(crate) fn usage(&self) -> Option<Usage<'_>> {
+        self.0.raw.usage()
     }
 
     pub(crate) fn core(&self) -> &Arc<ContextCore> {

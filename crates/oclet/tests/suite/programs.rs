@@ -1,9 +1,12 @@
 //! Linking, binaries, SPIR-V, built-in kernels, queries and raw handles.
 
-use oclet::ErrorKind::{Build, InvalidInput, Signature, Unsupported};
-use oclet::{BinaryType, BuildStatus, Program, ProgramObject, Queue, Version};
+use std::thread;
+use std::time::Duration;
 
-use crate::common::{isolated, queue, refused, skip};
+use oclet::ErrorKind::{Build, InvalidInput, Signature, Unsupported};
+use oclet::{BinaryType, BuildStatus, Kernel, Program, ProgramObject, Queue, Version};
+
+use crate::common::{Held, POISONED_HEAP, alone, isolated, queue, refused, skip};
 use crate::scratch::{ANSWER, answer, kernel_names};
 
 const CALLER: &str = "typedef int whole; int twice(int x);
@@ -58,6 +61,61 @@ fn binaries_load_in_another_context() {
         // SAFETY: they are refused by their number and sizes.
         refused(unsafe { Program::from_binaries(&other, &wrong) }, InvalidInput, &["one binary"]);
     }
+}
+
+/// Intel's CPU driver crashes or hangs within a few rounds, if it frees a program during a build.
+/// `let_go` starts to get rid of the kernels, and `finish` waits for that.
+fn build_while_programs_go<T>(let_go: impl Fn(&Queue, Vec<Kernel>) -> T, finish: impl Fn(T)) {
+    let queue = queue();
+    if queue.device().platform().vendor_key() != "intel" {
+        return skip("Intel's driver");
+    }
+    if !alone(&POISONED_HEAP[..1]) {
+        return;
+    }
+    let build = |round: i32| {
+        let busy = |nth| {
+            format!(
+                "kernel void busy{nth}(global float* x) {{
+                     for (int i = 0; i < 8; i++) x[get_global_id(0)] += sin(x[get_global_id(0)] * i);
+                 }}"
+            )
+        };
+        let text = ANSWER.to_owned() + &(0..6).map(busy).collect::<String>();
+        let program = Program::builder().source("busy.cl", text).define("ANSWER", round);
+        program.cache(None).build(&queue).unwrap()
+    };
+    let binaries = build(0).binaries().unwrap();
+    // SAFETY: the driver has just made these.
+    let load = |_| unsafe { Program::from_binaries(&queue, &binaries) }.unwrap().kernel("busy0");
+    for round in 1..=25 {
+        let going = let_go(&queue, (0..60).map(load).map(Result::unwrap).collect());
+        assert_eq!(answer(&queue, &build(round)), round);
+        finish(going);
+    }
+}
+
+#[test]
+fn another_thread_may_drop_programs_during_a_build() {
+    let drop_slowly = |kernels: Vec<Kernel>| {
+        kernels.into_iter().for_each(|_| thread::sleep(Duration::from_millis(2)));
+    };
+    let start = |_: &Queue, kernels| thread::spawn(move || drop_slowly(kernels));
+    build_while_programs_go(start, |dropper| dropper.join().unwrap());
+}
+
+#[test]
+fn launches_of_dropped_programs_may_end_during_a_build() {
+    let launch = |queue: &Queue, kernels: Vec<Kernel>| {
+        let (mut x, held) = (queue.zeros::<f32>(150_000).unwrap(), Held::back(queue));
+        for kernel in kernels {
+            // SAFETY: each work-item uses its own element.
+            unsafe { kernel.args((&mut x,)).launch(queue, 150_000) }.unwrap();
+        }
+        held.let_go();
+        queue.flush().unwrap();
+    };
+    build_while_programs_go(launch, drop);
 }
 
 /// `kernel void answer(global int* out) { *out = C; }`, where `C` has `SpecId` 9 and the default 5.

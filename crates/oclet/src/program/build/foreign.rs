@@ -8,7 +8,8 @@ use crate::context::ContextCore;
 use crate::device::Quirk;
 use crate::error::{Error, ErrorKind, Result, ResultExt};
 use crate::program::diagnostic::log;
-use crate::program::driver::{self, Raw};
+use crate::program::driver;
+use crate::program::handle::Raw;
 use crate::program::signature::reflect;
 use crate::program::source::Unit;
 use crate::program::{Origin, Program};
@@ -93,8 +94,9 @@ impl Program {
         if raw.is_null() {
             return Err(Error::invalid("the program's handle is null"));
         }
+        let core = target.as_ref().core();
         // SAFETY: the caller's promise.
-        adopt(target.as_ref().core(), unsafe { Owned::retain(raw) }?).at_caller()
+        adopt(core, Raw::new(core, unsafe { Owned::retain(raw) }?)).at_caller()
     }
 
     crate::interop::adopt_raw!(Program, cl_program, target: &impl AsRef<Context>);
@@ -133,10 +135,11 @@ fn built_in(core: &Arc<ContextCore>, names: &[&str]) -> Result<Program> {
     }
     let (devices, list) = (driver::device_handles(core), driver::c_string(&names.join(";"))?);
     // SAFETY: the devices are the context's and list these kernels, so they have OpenCL 1.2.
-    let raw = unsafe {
+    let handle = unsafe {
         let count = devices.len() as u32;
         sys::clCreateProgramWithBuiltInKernels(core.raw(), count, devices.as_ptr(), list.as_ptr())
     }?;
+    let raw = Raw::new(core, handle);
     let raw = match core.has_quirk(Quirk::BuildsBuiltInKernels) {
         true => build(core, raw, "", "the built-in kernels").map_err(|error| {
             error.with_details("PoCL lists these kernels, but its package may lack their code")
@@ -184,7 +187,7 @@ impl SpirvBuilder {
         let options = self.check(core).at_caller()?;
         let (start, len) = (self.module.as_ptr().cast(), self.module.len());
         // SAFETY: the devices take SPIR-V, and the caller vouches for these `len` bytes.
-        let raw = unsafe { sys::clCreateProgramWithIL(core.raw(), start, len) }?;
+        let raw = Raw::new(core, unsafe { sys::clCreateProgramWithIL(core.raw(), start, len) }?);
         for (id, value) in &self.constants {
             let (size, start) = (value.len(), value.as_ptr().cast());
             // SAFETY: the devices have OpenCL 2.2, and the value has `size` bytes.

@@ -8,7 +8,8 @@ use crate::context::ContextCore;
 use crate::device::Quirk;
 use crate::error::{Error, Result, ResultExt};
 use crate::program::diagnostic::{Diagnostic, Report, log};
-use crate::program::driver::{self, Attempt, Raw};
+use crate::program::driver::{self, Attempt};
+use crate::program::handle::{Raw, building};
 use crate::program::signature::reflect;
 use crate::program::source::Unit;
 use crate::program::{Origin, Program};
@@ -110,7 +111,7 @@ impl Program {
             let origin = Origin::Linked(parts);
             let kernels = reflect::read_kernels(&core, &raw, &origin.units())?;
             // SAFETY: `raw` keeps the program alive.
-            let raw = unsafe { Owned::retain(raw.raw()) }?;
+            let raw = Raw::new(&core, unsafe { Owned::retain(raw.raw()) }?);
             Self::new(&core, raw, &kernels, report, origin)
         };
         link().at_caller()
@@ -141,10 +142,10 @@ fn compile_unit(core: &ContextCore, unit: &Unit, options: &str) -> Result<(Raw, 
     let (all, headers, names) = (ptr::null(), ptr::null(), ptr::null());
     // SAFETY: the options have been checked or vouched for, there are no headers, and without a
     // callback the call blocks.
-    let result = unsafe {
+    let result = building(core, || unsafe {
         let none = ptr::null_mut();
         sys::clCompileProgram(raw.raw(), 0, all, text.as_ptr(), 0, headers, names, None, none)
-    };
+    });
     let logs = driver::logs(core, &raw);
     Ok((raw, Attempt { result, logs, options }))
 }
@@ -186,7 +187,7 @@ fn link(
     let mut code = sys::CL_SUCCESS;
     // SAFETY: the arrays hold live handles of this context, the options have been checked, and
     // without a callback the call blocks. A failed link may return a program too, for its log.
-    let raw = unsafe {
+    let handle = building(core, || unsafe {
         let raw = sys::clLinkProgram(
             core.raw(),
             devices.len() as u32,
@@ -197,9 +198,10 @@ fn link(
             None,
             ptr::null_mut(),
             &mut code,
-        )?;
-        (!raw.is_null()).then(|| Raw::adopt(raw))
-    };
+        );
+        raw.map(|raw| (!raw.is_null()).then(|| Owned::adopt(raw)))
+    })?;
+    let raw = handle.map(|handle| Raw::new(core, handle));
     let call = "clLinkProgram";
     let result = if code == sys::CL_SUCCESS { Ok(()) } else { Err(Failure::Status { call, code }) };
     let logs = raw.as_ref().map(|raw| driver::logs(core, raw)).unwrap_or_default();

@@ -13,7 +13,8 @@ use twox_hash::XxHash3_128;
 
 use super::cache::{ProgramCache, Reader, Writer};
 use super::diagnostic::log;
-use super::driver::{self, Raw, RawKernel};
+use super::driver::{self, RawKernel};
+use super::handle::Raw;
 use super::signature::reflect;
 use super::source::{self, Inputs, Unit};
 use super::{Origin, Program};
