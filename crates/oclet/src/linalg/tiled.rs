@@ -14,7 +14,7 @@ fn shape_of(problem: &Problem) -> Shape {
     let (narrow, sums) = (problem.m.min(problem.n), problem.batches() * problem.m * problem.n);
     let is_packed = |which| problem.access(which).pack * problem.element.size() == WIDEST_ACCESS;
     if narrow < 48 {
-        if problem.m.max(problem.n) < 512 { Shape::Narrow } else { Shape::Tall }
+        Shape::Narrow
     } else if sums < 2048 * 2048 || (narrow < 512 && !narrow.is_multiple_of(128)) {
         Shape::Medium
     } else if is_packed(0) && is_packed(1) {

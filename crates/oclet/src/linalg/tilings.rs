@@ -15,15 +15,12 @@ pub(super) enum Shape {
     /// Large, with an operand that cannot be read in 16 bytes at a time.
     Unaligned,
     Medium,
-    /// With a small result, like a Gram matrix.
+    /// With few rows or few columns, like a Gram matrix.
     Narrow,
-    /// With few columns and many rows, or the reverse.
-    Tall,
 }
 
 /// In the order of their numbers.
-const SHAPES: [Shape; 5] =
-    [Shape::Large, Shape::Unaligned, Shape::Medium, Shape::Narrow, Shape::Tall];
+const SHAPES: [Shape; 4] = [Shape::Large, Shape::Unaligned, Shape::Medium, Shape::Narrow];
 
 macro_rules! classes {
     ($($type:literal),*) => {
@@ -32,7 +29,6 @@ macro_rules! classes {
             concat!($type, " unaligned"),
             concat!($type, " medium"),
             concat!($type, " narrow"),
-            concat!($type, " tall"),
         )*]
     };
 }
@@ -54,13 +50,13 @@ fn parts_of(class: usize) -> (ElementType, Shape) {
 fn job(class: usize) -> Job {
     let (element, shape) = parts_of(class);
     let large = if element.is_complex() { 2048 } else { 4096 };
-    let long = (1 << 22) / element.size();
     match shape {
         Shape::Large => Job::new(element, [large; 3]),
         Shape::Unaligned => Job::new(element, [large + 3; 3]),
         Shape::Medium => Job::new(element, [1024; 3]),
-        Shape::Narrow => Job { transposes_a: true, ..Job::new(element, [32, 32, long]) },
-        Shape::Tall => Job::new(element, [long, 32, 32]),
+        Shape::Narrow => {
+            Job { transposes_a: true, ..Job::new(element, [32, 32, (1 << 22) / element.size()]) }
+        }
     }
 }
 
@@ -205,30 +201,29 @@ impl Kind {
     /// of local memory and 128 registers or so.
     #[rustfmt::skip]
     fn defaults(self, shape: Shape) -> Values {
-        use Shape::{Large, Medium, Narrow, Tall, Unaligned};
+        use Shape::{Large, Medium, Narrow, Unaligned};
         let mut values = match (self.has_async_copies(), self.element, shape) {
-            (true, F32, Large) =>                [128, 256,  8, 16,  8, 4, 1, 3,  1, 2, 255,  256, 0],
-            (true, F32, Unaligned) =>            [128, 128, 16,  8,  8, 8, 0, 2,  1, 1, 128,  256, 1],
-            (true, F32, Medium) =>               [128,  64, 16,  8,  4, 8, 1, 2,  1, 1, 128,  256, 1],
-            (true, F32, Narrow) =>               [ 32,  32,  8,  4,  8, 8, 1, 2,  1, 1, 128,  512, 0],
-            (true, F32, Tall) =>                 [ 32,  32, 16,  4,  4, 4, 0, 2,  1, 1,   0, 1024, 0],
-            (true, F64, Large) =>                [128,  64,  8,  8,  8, 8, 1, 3,  4, 1, 255,  256, 0],
-            (true, F64, Unaligned) =>            [128,  64,  8,  8,  8, 8, 1, 3,  8, 1, 255,  256, 0],
-            (true, F64, Medium) =>               [128,  64,  8,  8,  4, 8, 1, 3,  4, 1, 255,  256, 0],
-            (true, F64, Narrow | Tall) =>        [ 32,  32, 16,  4,  4, 8, 1, 3,  4, 1, 128,  512, 0],
-            (true, ComplexF32, Narrow | Tall) => [ 32,  32, 16,  4,  4, 4, 1, 2,  1, 1, 128,  512, 0],
-            (true, ComplexF32, _) =>             [ 64,  64,  8,  8,  4, 4, 1, 3,  1, 1, 128,  256, 0],
-            (true, ComplexF64, Narrow | Tall) => [ 32,  32,  8,  2,  4, 8, 1, 3,  4, 1, 128,  512, 0],
-            (true, ComplexF64, _) =>             [ 64,  64,  8,  4,  8, 8, 1, 2,  4, 1, 255,  256, 0],
-            (true, F16, Medium) =>               [ 64,  64, 32,  4,  8, 8, 1, 4, 16, 1, 128,  256, 0],
-            (true, F16, Narrow | Tall) =>        [ 32,  32, 64,  4,  4, 8, 1, 3, 16, 1, 128,  512, 0],
-            (true, F16, _) =>                    [128, 128, 32,  8, 16, 8, 1, 2, 16, 1, 255,  256, 0],
-            (_, F32 | F16, Narrow | Tall) =>     [ 32,  32, 16,  4,  4, 4, 0, 2,  1, 1, 128, 1024, 0],
-            (_, F32 | F16, Medium) =>            [ 64,  64, 16,  8,  4, 4, 0, 2,  1, 1, 128,  256, 0],
-            (_, F32 | F16, _) =>                 [128, 128,  8,  8,  8, 4, 0, 2,  1, 0, 128,  256, 0],
-            (_, _, Narrow | Tall) =>             [ 32,  32,  8,  4,  4, 4, 0, 2,  1, 1, 128,  512, 0],
-            (_, ComplexF64, _) =>                [ 64,  32,  8,  4,  4, 4, 0, 2,  1, 0, 168,  256, 0],
-            (_, _, _) =>                         [ 64,  64,  8,  8,  4, 4, 0, 2,  1, 0, 168,  256, 1],
+            (true, F32, Large) =>         [128, 256,  8, 16,  8, 4, 1, 3,  1, 2, 255,  256, 0],
+            (true, F32, Unaligned) =>     [128, 128, 16,  8,  8, 8, 0, 2,  1, 1, 128,  256, 1],
+            (true, F32, Medium) =>        [128,  64, 16,  8,  4, 8, 1, 2,  1, 1, 128,  256, 1],
+            (true, F32, Narrow) =>        [ 32,  32,  8,  4,  8, 8, 1, 2,  1, 1, 128,  512, 0],
+            (true, F64, Large) =>         [128,  64,  8,  8,  8, 8, 1, 3,  4, 1, 255,  256, 0],
+            (true, F64, Unaligned) =>     [128,  64,  8,  8,  8, 8, 1, 3,  8, 1, 255,  256, 0],
+            (true, F64, Medium) =>        [128,  64,  8,  8,  4, 8, 1, 3,  4, 1, 255,  256, 0],
+            (true, F64, Narrow) =>        [ 32,  32, 16,  4,  4, 8, 1, 3,  4, 1, 128,  512, 0],
+            (true, ComplexF32, Narrow) => [ 32,  32, 16,  4,  4, 4, 1, 2,  1, 1, 128,  512, 0],
+            (true, ComplexF32, _) =>      [ 64,  64,  8,  8,  4, 4, 1, 3,  1, 1, 128,  256, 0],
+            (true, ComplexF64, Narrow) => [ 32,  32,  8,  2,  4, 8, 1, 3,  4, 1, 128,  512, 0],
+            (true, ComplexF64, _) =>      [ 64,  64,  8,  4,  8, 8, 1, 2,  4, 1, 255,  256, 0],
+            (true, F16, Medium) =>        [ 64,  64, 32,  4,  8, 8, 1, 4, 16, 1, 128,  256, 0],
+            (true, F16, Narrow) =>        [ 32,  32, 64,  4,  4, 8, 1, 3, 16, 1, 128,  512, 0],
+            (true, F16, _) =>             [128, 128, 32,  8, 16, 8, 1, 2, 16, 1, 255,  256, 0],
+            (_, F32 | F16, Narrow) =>     [ 32,  32, 16,  4,  4, 4, 0, 2,  1, 1, 128, 1024, 0],
+            (_, F32 | F16, Medium) =>     [ 64,  64, 16,  8,  4, 4, 0, 2,  1, 1, 128,  256, 0],
+            (_, F32 | F16, _) =>          [128, 128,  8,  8,  8, 4, 0, 2,  1, 0, 128,  256, 0],
+            (_, _, Narrow) =>             [ 32,  32,  8,  4,  4, 4, 0, 2,  1, 1, 128,  512, 0],
+            (_, ComplexF64, _) =>         [ 64,  32,  8,  4,  4, 4, 0, 2,  1, 0, 168,  256, 0],
+            (_, _, _) =>                  [ 64,  64,  8,  8,  4, 4, 0, 2,  1, 0, 168,  256, 1],
         };
         if self.capability == 0 {
             values[10] = 0;
@@ -253,14 +248,14 @@ fn space_for(kind: Kind, shape: Shape) -> Space {
     let is_large = matches!(shape, Shape::Large | Shape::Unaligned);
     let when = |condition: bool, values: &'static [usize]| if condition { values } else { &[] };
     let sides: &[usize] = match shape {
-        Shape::Narrow | Shape::Tall => &[32],
+        Shape::Narrow => &[32],
         _ if size == 16 => &[32, 64, 128],
         _ if is_large && size == 4 && kind.capability > 0 => &[128, 256],
         _ => &[64, 128],
     };
     let depths: &[usize] = match shape {
         _ if is_tensor && is_half => &[16, 32, 64],
-        Shape::Narrow | Shape::Tall => &[8, 16, 32],
+        Shape::Narrow => &[8, 16, 32],
         _ if is_tensor => &[4, 8, 16],
         _ => &[8, 16],
     };
@@ -303,12 +298,12 @@ mod tests {
 
     #[test]
     fn the_defaults_are_allowed_on_every_kind_of_hardware() {
-        for capability in [0, 70, 80, 90] {
-            for class in 0..TYPES.len() * SHAPES.len() {
-                let (element, shape) = parts_of(class);
-                let space = space_for(Kind { element, capability }, shape);
-                assert!(space.contains(&space.defaults()), "{capability}, class {class}");
-            }
+        for (capability, class) in
+            [0, 70, 80, 90].into_iter().flat_map(|c| (0..20).map(move |n| (c, n)))
+        {
+            let (element, shape) = parts_of(class);
+            let space = space_for(Kind { element, capability }, shape);
+            assert!(space.contains(&space.defaults()), "{capability}, class {class}");
         }
     }
 }

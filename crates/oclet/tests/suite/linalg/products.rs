@@ -82,7 +82,7 @@ fn rounded_results_are_close_and_repeat_bit_for_bit() {
 }
 
 /// A shape for each kernel and each class of tiling, as m, k and n.
-const SHAPES: [[usize; 3]; 10] = [
+const SHAPES: [[usize; 3]; 9] = [
     [136, 72, 200],
     [131, 45, 50],
     [24, 3000, 32],
@@ -92,7 +92,6 @@ const SHAPES: [[usize; 3]; 10] = [
     [3, 2000, 4],
     [100, 3, 77],
     [2056, 40, 2064],
-    [600, 72, 24],
 ];
 
 fn sweep<T: Sample + MatrixElement<Sum: Sample>>(seed: u64) {
